@@ -1,0 +1,30 @@
+project('anomcore', 'c', 'cython', meson_version: '>=1.3', default_options: ['buildtype=release'])
+
+py = import('python').find_installation(pure: false)
+
+add_project_arguments(
+  '-Xboundscheck=' + (get_option('boundscheck') ? 'True' : 'False'),
+  '-Xwraparound=False',
+  '-Xcdivision=True',
+  '-Xinitializedcheck=False',
+  language: 'cython',
+)
+
+kernels = [
+  'advection', 'areas', 'codewords', 'contents', 'flow', 'gibbs',
+  'likelihood', 'markov', 'maxima', 'resampling', 'splatting', 'vector',
+]
+foreach kernel : kernels
+  py.extension_module(
+    kernel,
+    'src/anomcore' / kernel + '.pyx',
+    include_directories: 'src/anomcore',
+    limited_api: '3.11',
+    subdir: 'anomcore',
+    install: true,
+  )
+  py.install_sources('src/anomcore' / kernel + '.pyi', subdir: 'anomcore')
+endforeach
+
+py.install_sources('src/anomcore/__init__.py', 'src/anomcore/py.typed', subdir: 'anomcore')
+install_subdir('src/anom', install_dir: py.get_install_dir())

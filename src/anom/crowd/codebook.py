@@ -1,0 +1,96 @@
+"""The two-level codebook: a class for each length of cuboid, and k-means codewords within it (Section 3)."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from anom.arrays import offsets_of, require_shape
+from anomcore.codewords import nearest
+from anomcore.resampling import resample
+
+MOST_CLUSTERED = 30  # cuboids for each codeword
+
+
+@dataclass(frozen=True)
+class Descriptions:
+    """Cuboids to compare: their values end to end, how many each has, and channels of fixed length."""
+
+    values: ndarray
+    lengths: ndarray
+    channels: ndarray
+
+    def by_class(self, classes: ndarray, shape_weight: float | None) -> Iterator[tuple[int, ndarray, ndarray]]:
+        """Each class's index, members, and their vectors, resampled to its length."""
+        starts, lengths = offsets_of(self.lengths)[:-1], self.lengths.astype(np.int64)
+        closest = np.searchsorted((classes[1:] + classes[:-1]) / 2, lengths)
+        for index in np.unique(closest).tolist():
+            members = np.flatnonzero(closest == index)
+            shapes = resample(self.values, starts[members], lengths[members], int(classes[index]))
+            if shape_weight is not None:
+                shapes *= np.float32(shape_weight / np.sqrt(classes[index]))
+            yield index, members, np.hstack([self.channels[members], shapes])
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """`shape_weight` makes the values count the same at every length; None compares them as they are."""
+
+    classes: ndarray  # lengths, rising
+    codewords: tuple[ndarray, ...]  # for each class
+    spreads: ndarray  # each class's mean squared distance in training
+    shape_weight: float | None
+
+    def __post_init__(self) -> None:
+        require_shape(self.classes, len(self.codewords))
+        require_shape(self.spreads, len(self.codewords))
+        if not (len(self.classes) and self.classes.dtype.kind == "i" and (np.diff(self.classes, prepend=0) > 0).all()):
+            raise ValueError("the codebook's lengths are out of order")
+        for length, codewords in zip(self.classes, self.codewords, strict=True):
+            require_shape(codewords, None, self.n_channels + length)
+            if codewords.dtype != np.float32 or not len(codewords) or (self.spreads <= 0).any():
+                raise ValueError("the codebook has a bad class")
+
+    @property
+    def n_channels(self) -> int:
+        return int(self.codewords[0].shape[-1] - self.classes[0])
+
+    def __len__(self) -> int:
+        return sum(map(len, self.codewords))
+
+    def encode(self, cuboids: Descriptions) -> tuple[ndarray, ndarray]:
+        """Each cuboid's word, and its squared distance from it over what is usual."""
+        words, distances = np.zeros(len(cuboids.lengths), np.int32), np.zeros(len(cuboids.lengths))
+        first_words = offsets_of(np.array([len(codewords) for codewords in self.codewords]))
+        for index, members, vectors in cuboids.by_class(self.classes, self.shape_weight):
+            closest, squares = nearest(vectors, self.codewords[index])
+            words[members], distances[members] = first_words[index] + closest, squares / self.spreads[index]
+        return words, distances
+
+
+def learn_codebook(
+    cuboids: Descriptions, n_words: int, n_classes: int | None, shape_weight: float | None, seed: int
+) -> Codebook:
+    """Codewords are shared out by membership. With `n_classes` None, every length seen is a class."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    n_classes = min(n_classes or n_words, n_words)
+    classes = np.unique(cuboids.lengths).astype(np.int64)
+    if len(classes) > n_classes:
+        classes = np.unique(np.quantile(cuboids.lengths, (np.arange(n_classes) + 0.5) / n_classes).astype(np.int64))
+    random = np.random.default_rng(seed)
+    used, codewords, spreads = [], [], []
+    for index, members, vectors in cuboids.by_class(classes, shape_weight):
+        share = min(max(round(n_words * len(members) / len(cuboids.lengths)), 1), len(members))
+        vectors = vectors[random.permutation(len(vectors))[: MOST_CLUSTERED * share]]
+        centres = vectors
+        if share < len(vectors):
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct cuboids
+                centres = KMeans(share, n_init=1, max_iter=15, random_state=seed).fit(vectors).cluster_centers_
+        used.append(classes[index])
+        codewords.append(np.ascontiguousarray(centres, np.float32))
+        spreads.append(max(float(nearest(vectors, codewords[-1])[1].mean()), 1e-3))
+    return Codebook(np.array(used), tuple(codewords), np.array(spreads), shape_weight)

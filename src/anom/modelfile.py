@@ -1,0 +1,116 @@
+"""The model file: a zip of a JSON header and .npy arrays, from and to a tree of dataclasses. No pickle."""
+
+import io
+import json
+import math
+import types
+import zipfile
+import zlib
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from anom.atomic import replacing
+from anom.errors import InputError
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30  # unpacked
+HEADER = "header.json"
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    RuntimeError,
+    AttributeError,
+    SyntaxError,
+)
+
+
+def write(path: Path, detector: str, content: dict[str, Any]) -> None:
+    """Save `content`, whose values are dataclasses, tuples, dicts, arrays and plain values."""
+    arrays: dict[str, np.ndarray] = {}
+    header = {"format": FORMAT_VERSION, "detector": detector, **_flatten(content, "", arrays)}
+    with replacing(path) as (draft,), zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(HEADER, json.dumps(header, allow_nan=False))
+        for name, array in arrays.items():
+            with archive.open(name, "w") as member:
+                np.lib.format.write_array(member, np.ascontiguousarray(array), allow_pickle=False)
+
+
+def _flatten(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[f"{name[1:]}.npy"] = value
+        return f"{name[1:]}.npy"
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: _flatten(item, f"{name}/{key}", arrays) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_flatten(item, f"{name}/{index}", arrays) for index, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+class Reader:
+    """An open model file. Within `with`, any sign of damage becomes an InputError that names the file."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __enter__(self) -> "Reader":
+        try:
+            self._archive = zipfile.ZipFile(self._path)
+        except (OSError, *DAMAGE) as error:
+            cause = error.strerror if isinstance(error, OSError) else "not an anom model, or cut short"
+            raise InputError(f"{self._path}: {cause}") from None
+        return self
+
+    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+        self._archive.close()
+        if isinstance(error, (OSError, *DAMAGE)) and not isinstance(error, InputError):
+            raise InputError(f"{self._path}: the model is damaged ({' '.join(str(error).split())[:200]})") from None
+
+    def header(self) -> dict[str, Any]:
+        if sum(member.file_size for member in self._archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{self._path}: the model unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+        if HEADER not in self._archive.namelist():
+            raise InputError(f"{self._path}: not an anom model")
+        header = json.loads(self._archive.read(HEADER))
+        if header["format"] != FORMAT_VERSION:
+            raise InputError(f"{self._path}: model format {header['format']!r} needs a newer version of anom")
+        return header
+
+    def build(self, kind: Any, value: Any) -> Any:
+        """A header value as the type `kind`. Dataclasses check their own shapes as they are made."""
+        origin, arguments = get_origin(kind), get_args(kind)
+        if origin is types.UnionType:
+            return None if value is None else self.build(arguments[0], value)
+        if origin is tuple:
+            kinds = [arguments[0]] * len(value) if arguments[-1] is ... else arguments
+            return tuple(self.build(item_kind, item) for item_kind, item in zip(kinds, value, strict=True))
+        if origin is dict:
+            return {key: self.build(arguments[1], item) for key, item in value.items()}
+        if kind is np.ndarray:
+            return self._array(value)
+        if isinstance(kind, type) and is_dataclass(kind):
+            hints = get_type_hints(kind)
+            return kind(**{key: self.build(hints[key], item) for key, item in value.items()})
+        if not isinstance(value, int | float if kind is float else kind) or kind is float and not math.isfinite(value):
+            raise TypeError(f"{value!r} is not a {kind.__name__}")
+        return value
+
+    def _array(self, name: str) -> np.ndarray:
+        # Not numpy.load, which would allocate whatever size a damaged header claims.
+        content = self._archive.read(name)
+        stream = io.BytesIO(content)
+        np.lib.format.read_magic(stream)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+        array = np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).copy()
+        if not all(np.isfinite(column).all() for column in ([array[n] for n in dtype.names or ()] or [array])):
+            raise ValueError(f"{name} holds a value that is not finite")
+        return array

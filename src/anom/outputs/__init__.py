@@ -1,0 +1,1 @@
+"""Tables, the report, clips, and messages to other systems."""

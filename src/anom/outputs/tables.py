@@ -1,0 +1,60 @@
+"""scores.csv, events.csv and summary.json."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from numpy import ndarray
+
+from anom.alarms.events import EVENT_COLUMNS, Event
+from anom.sources.log import SourceLog
+
+SCORE_COLUMNS = ("source", "start_s", "end_s", "score", "alarm")
+_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
+_NUMBERS = re.compile(r"[-+]?\d+(\.\d+)?( \d+)*")
+
+
+def as_text(value: Any) -> Any:
+    """A spreadsheet would run a cell such as =1+1; after an apostrophe it stays text."""
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBERS.fullmatch(value)
+    return f"'{value}" if risky else value
+
+
+def write_scores(path: Path, sources: Iterable[tuple[str, ndarray]]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(SCORE_COLUMNS)
+        for source, rows in sources:
+            name = as_text(source)
+            for first in range(0, len(rows), 10_000):
+                part = rows[first : first + 10_000].tolist()
+                writer.writerows((name, f"{a:.3f}", f"{b:.3f}", score, int(alarm)) for a, b, score, alarm in part)
+
+
+def write_events(path: Path, events: Iterable[Event]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(EVENT_COLUMNS)
+        writer.writerows(map(as_text, event.record().values()) for event in events)
+
+
+def log_record(log: SourceLog) -> dict[str, Any]:
+    """A source's entry in summary.json."""
+    record = asdict(log) | {"start_time": log.wall_time(0)}
+    return _rounded(record | record.pop("details"))
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items() if key != "details"}
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return round(value, 3) if isinstance(value, float) else value
+
+
+def write_json(path: Path, content: Any) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -1,0 +1,32 @@
+"""Words for directions, places and lengths of time."""
+
+import math
+
+_PICTURE = ("right", "bottom right", "bottom", "bottom left", "left", "top left", "top", "top right")
+_MAP = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+
+
+def direction(dx: float, dy: float, north_up: bool = False) -> str:
+    """Such as "left to right". Roads are seldom square to the picture, so the four main directions are wider."""
+    eighths = math.atan2(dy, dx) / (math.pi / 4)
+    nearest_main = 2 * round(eighths / 2)
+    index = nearest_main if abs(eighths - nearest_main) < 0.7 else round(eighths)
+    names = _MAP if north_up else _PICTURE
+    return f"{names[(index + 4) % 8]} to {names[index % 8]}"
+
+
+def region(across: float, down: float) -> str:
+    """Such as "at the top left", for a place in 0-1 coordinates."""
+    row = "top" if down < 1 / 3 else "bottom" if down > 2 / 3 else ""
+    column = "left" if across < 1 / 3 else "right" if across > 2 / 3 else ""
+    return f"at the {row} {column}".replace("  ", " ").strip() if row or column else "in the centre"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

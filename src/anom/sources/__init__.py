@@ -1,0 +1,1 @@
+"""Video, image folders, streams and track tables, read as timed frames or track points."""

@@ -1,0 +1,80 @@
+"""How to read an input, and the record of how it was read."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+from anom.errors import InputError
+
+MAX_RECORDS = 10_000  # gaps or conditions listed for one source; the totals go on counting
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The keyword arguments that `fit`, `detect`, `scan` and `watch` take."""
+
+    fps: float | None = None  # overrides a video's timestamps; needed for pictures, arrays and frame numbers
+    columns: Mapping[str, str] | str | None = None  # role -> column, or "id=car,x=east,y=north"
+    start: float | None = None  # seconds, on the clock of the output files
+    duration: float | None = None
+    join: bool = False  # the inputs are consecutive files of one recording
+
+    def __post_init__(self) -> None:
+        for name in ("fps", "duration"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{name} must be a number above 0")
+        if self.start is not None and not math.isfinite(self.start):
+            raise InputError("start must be a number of seconds")
+
+    def span(self, first_s: float = 0.0) -> tuple[float, float]:
+        """The stretch to read, of an input whose clock starts at `first_s`."""
+        start = first_s if self.start is None else self.start
+        return start, start + (self.duration or math.inf)
+
+
+@dataclass
+class Stretch:
+    """A gap in the input, or a camera condition."""
+
+    kind: str
+    start_s: float
+    end_s: float
+
+
+@dataclass
+class SourceLog:
+    """One source's entry in summary.json. It fills as the source is read."""
+
+    source: str
+    kind: str = "video"  # or "tracks"
+    error: str | None = None
+    analysed_s: float = 0.0
+    blind_s: float = 0.0
+    duration_s: float | None = None
+    start_time: datetime | None = None  # the wall clock at second 0
+    fps: float | None = None
+    size: tuple[int, int] | None = None
+    decode_errors: int = 0
+    dropped_frames: int = 0
+    gaps: list[Stretch] = field(default_factory=list)
+    conditions: list[Stretch] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)  # particular to the kind of input
+
+    def add_gap(self, kind: str, start_s: float, end_s: float) -> None:
+        self.blind_s += max(end_s - start_s, 0.0)
+        self.record(self.gaps, Stretch(kind, start_s, end_s))
+
+    @staticmethod
+    def record(records: list[Stretch], stretch: Stretch) -> None:
+        records.append(stretch)
+        del records[:-MAX_RECORDS]
+
+    def wall_time(self, time_s: float) -> str | None:
+        """ISO 8601, where the wall clock is known."""
+        if self.start_time is None:
+            return None
+        return (self.start_time + timedelta(seconds=time_s)).isoformat(timespec="milliseconds")

@@ -1,0 +1,34 @@
+"""Learnt topics, and what they say of unseen documents."""
+
+from dataclasses import dataclass
+
+from numpy import ndarray
+
+from anom.arrays import require_shape
+from anom.topics.corpus import Corpus
+from anomcore import likelihood
+
+
+@dataclass(frozen=True)
+class Topics:
+    """`word_topic[w, k]` is p(w | k), and `alpha` the Dirichlet prior of a document's mixture."""
+
+    word_topic: ndarray
+    alpha: ndarray
+
+    def __post_init__(self) -> None:
+        require_shape(self.alpha, None)
+        require_shape(self.word_topic, None, len(self.alpha))
+        if not (self.word_topic.size and (self.alpha > 0).all() and (self.word_topic >= 0).all()):
+            raise ValueError("topics need a positive prior and probabilities of 0 or more")
+
+    def __len__(self) -> int:
+        return len(self.alpha)
+
+    def fold_in(self, corpus: Corpus, n_passes: int = 4) -> tuple[ndarray, ndarray]:
+        """Each document's topic mixture, and each token's probability given the rest of its document."""
+        return likelihood.fold_in(corpus.words, corpus.offsets, self.word_topic, self.alpha, n_passes)
+
+    def log_likelihood(self, corpus: Corpus, n_particles: int = 128) -> ndarray:
+        """log p(document) with the mixture integrated out, since a fitted mixture flatters odd documents most."""
+        return likelihood.log_likelihood(corpus.words, corpus.offsets, self.word_topic, self.alpha, n_particles, 0)

@@ -1,0 +1,3 @@
+from numpy import ndarray
+
+def grow_cuboids(xoy: ndarray, xot: ndarray, yot: ndarray, peaks: ndarray, share: float) -> ndarray: ...

@@ -1,0 +1,3 @@
+from numpy import ndarray
+
+def nearest(vectors: ndarray, codewords: ndarray) -> tuple[ndarray, ndarray]: ...

@@ -1,0 +1,17 @@
+from numpy import ndarray
+
+class Chain:
+    def __init__(
+        self,
+        words: ndarray,
+        offsets: ndarray,
+        n_words: int,
+        n_topics: int,
+        link_offsets: ndarray,
+        link_docs: ndarray,
+        link_weights: ndarray,
+        seed: int,
+    ) -> None: ...
+    def sweep(self, alpha: ndarray, beta: float, vocabulary: float, n_sweeps: int = 1) -> None: ...
+    def assignments(self) -> ndarray: ...
+    def counts(self) -> tuple[ndarray, ndarray]: ...

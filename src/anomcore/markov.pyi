@@ -1,0 +1,3 @@
+from numpy import ndarray
+
+def forward(start: ndarray, transitions: ndarray, likelihoods: ndarray) -> ndarray: ...

@@ -1,0 +1,3 @@
+from numpy import ndarray
+
+def triplane_maxima(xoy: ndarray, xot: ndarray, yot: ndarray, floor: float) -> ndarray: ...

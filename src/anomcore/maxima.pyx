@@ -1,0 +1,44 @@
+"""Points that are local maxima in all three planes (crowd paper, Eq. 4)."""
+
+import numpy as np
+
+include "common.pxi"
+include "planes.pxi"
+
+
+cdef inline bint is_peak(const char* centre, Py_ssize_t a, Py_ssize_t n_a, Py_ssize_t stride_a, Py_ssize_t b,
+                         Py_ssize_t n_b, Py_ssize_t stride_b) noexcept nogil:
+    """Whether a value tops its eight neighbours. A tie goes to the earlier point."""
+    cdef float other, value = (<const float*>centre)[0]
+    cdef Py_ssize_t da, db
+    for da in range(-1 if a > 0 else 0, 2 if a + 1 < n_a else 1):
+        for db in range(-1 if b > 0 else 0, 2 if b + 1 < n_b else 1):
+            other = (<const float*>(centre + da * stride_a + db * stride_b))[0]
+            if other > value or (other == value and 3 * da + db < 0):
+                return False
+    return True
+
+
+def triplane_maxima(Planes xoy not None, Planes xot not None, Planes yot not None, float floor):
+    """The (t, y, x) of each point above `floor` in XOY that is a maximum in all three planes, as (n, 3) int32."""
+    require_same_shape(xoy, xot, yot)
+    cdef Py_ssize_t t, y, x, n = 0, depth = xoy.shape[0], height = xoy.shape[1], width = xoy.shape[2]
+    # No two maxima touch within XOY.
+    result = np.empty((depth * ((height + 1) // 2) * ((width + 1) // 2), 3), np.int32)
+    cdef int32_t[:, ::1] peaks = result
+    cdef float value
+    with nogil:
+        for t in range(depth):
+            for y in range(height):
+                for x in range(width):
+                    value = xoy[t, y, x]
+                    if not value > floor or (x + 1 < width and xoy[t, y, x + 1] > value) or (
+                            x > 0 and xoy[t, y, x - 1] >= value):
+                        continue
+                    if (is_peak(<const char*>&xoy[t, y, x], y, height, xoy.strides[1], x, width, xoy.strides[2])
+                            and is_peak(<const char*>&xot[t, y, x], t, depth, xot.strides[0], x, width, xot.strides[2])
+                            and is_peak(<const char*>&yot[t, y, x], t, depth, yot.strides[0], y, height, yot.strides[1])
+                            and n < peaks.shape[0]):
+                        peaks[n, 0], peaks[n, 1], peaks[n, 2] = t, y, x
+                        n += 1
+    return result[:n].copy()

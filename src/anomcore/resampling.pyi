@@ -1,0 +1,3 @@
+from numpy import ndarray
+
+def resample(values: ndarray, starts: ndarray, lengths: ndarray, length: int) -> ndarray: ...

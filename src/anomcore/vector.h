@@ -1,0 +1,133 @@
+/* The inner steps that have an AVX2 form, each beside its portable form. Callers choose at run time. */
+#include <stdint.h>
+
+#define PATCH 8 /* pixels along a side of a tracked patch: one vector of floats */
+
+/* Draw a topic with weight (word - own + beta) * (doc - own + alpha) * scale, for `uniform` in [0, 1).
+   Rows hold `n` floats; `n` is 4 or a multiple of 8, and padding has scale 0. `sums` is scratch. */
+static inline int draw_portable(const float *word, const float *doc, const float *own, const float *alpha,
+                                float beta, const float *scale, int n, float uniform, float *sums) {
+    float total = 0;
+    int topic = 0;
+    for (int k = 0; k < n; k++) sums[k] = (word[k] - own[k] + beta) * (doc[k] - own[k] + alpha[k]) * scale[k];
+    for (int k = 0; k < n; k++) sums[k] = total += sums[k];
+    for (int k = 0; k < n; k++) topic += sums[k] <= uniform * total;
+    return topic;
+}
+
+static inline float blend(const uint8_t *p, intptr_t stride, float fx, float fy) {
+    float top = p[0] + fx * (p[1] - p[0]), bottom = p[stride] + fx * (p[stride + 1] - p[stride]);
+    return top + fy * (bottom - top);
+}
+
+/* Sample the patch at `p` + (fx, fy) into `patch`: its values, x gradients and y gradients.
+   Reads one pixel before and two after. `sums` gets those of gx, gy, gx gx, gx gy and gy gy. */
+static inline void template_portable(const uint8_t *p, intptr_t stride, float fx, float fy, float *patch,
+                                     float *sums) {
+    float ring[PATCH + 2][PATCH + 2], sx = 0, sy = 0, xx = 0, xy = 0, yy = 0;
+    for (int y = 0; y < PATCH + 2; y++)
+        for (int x = 0; x < PATCH + 2; x++) ring[y][x] = blend(p + (y - 1) * stride + x - 1, stride, fx, fy);
+    for (int y = 0; y < PATCH; y++)
+        for (int x = 0; x < PATCH; x++, patch++) {
+            float gx = 0.5f * (ring[y + 1][x + 2] - ring[y + 1][x]), gy = 0.5f * (ring[y + 2][x + 1] - ring[y][x + 1]);
+            patch[0] = ring[y + 1][x + 1], patch[PATCH * PATCH] = gx, patch[2 * PATCH * PATCH] = gy;
+            sx += gx, sy += gy, xx += gx * gx, xy += gx * gy, yy += gy * gy;
+        }
+    sums[0] = sx, sums[1] = sy, sums[2] = xx, sums[3] = xy, sums[4] = yy;
+}
+
+/* With e = the image at `p` + (fx, fy) less `patch`, `sums` gets those of e gx, e gy, e and e e. */
+static inline void mismatch_portable(const uint8_t *p, intptr_t stride, float fx, float fy, const float *patch,
+                                     float *sums) {
+    float ex = 0, ey = 0, e1 = 0, e2 = 0;
+    for (int y = 0; y < PATCH; y++)
+        for (int x = 0; x < PATCH; x++, patch++) {
+            float e = blend(p + y * stride + x, stride, fx, fy) - patch[0];
+            ex += e * patch[PATCH * PATCH], ey += e * patch[2 * PATCH * PATCH], e1 += e, e2 += e * e;
+        }
+    sums[0] = ex, sums[1] = ey, sums[2] = e1, sums[3] = e2;
+}
+
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(_MSC_VER)
+#include <immintrin.h>
+#define AVX2 __attribute__((target("avx2,fma,popcnt"))) static inline
+#define LOAD _mm256_loadu_ps
+
+static inline int has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
+AVX2 int draw_avx2(const float *word, const float *doc, const float *own, const float *alpha, float beta,
+                   const float *scale, int n, float uniform, float *sums) {
+    if (n == 4) {
+        __m128 self = _mm_loadu_ps(own);
+        __m128 p = (_mm_loadu_ps(word) - self + beta) * (_mm_loadu_ps(doc) - self + _mm_loadu_ps(alpha)) *
+                   _mm_loadu_ps(scale);
+        p += (__m128)_mm_slli_si128((__m128i)p, 4);
+        p += (__m128)_mm_slli_si128((__m128i)p, 8);
+        return __builtin_popcount(_mm_movemask_ps(_mm_cmple_ps(p, _mm_permute_ps(p, 255) * uniform)));
+    }
+    /* Sum down the eight lanes, pick a lane by one prefix sum, then pick the row within that lane. */
+    __m256 lanes = _mm256_setzero_ps();
+    for (int k = 0; k < n; k += 8) {
+        __m256 self = LOAD(own + k);
+        lanes += (LOAD(word + k) - self + beta) * ((LOAD(doc + k) - self + LOAD(alpha + k)) * LOAD(scale + k));
+        _mm256_storeu_ps(sums + k, lanes);
+    }
+    __m256 prefix = lanes + (__m256)_mm256_slli_si256((__m256i)lanes, 4);
+    prefix += (__m256)_mm256_slli_si256((__m256i)prefix, 8);
+    __m256 halves = _mm256_permute_ps(prefix, 255);
+    __m256 target = (halves + _mm256_permute2f128_ps(halves, halves, 1)) * uniform;
+    prefix += _mm256_permute2f128_ps(halves, halves, 8);
+    int lane = __builtin_popcount(_mm256_movemask_ps(_mm256_cmp_ps(prefix, target, _CMP_LE_OQ)) & 127);
+    __m256 rest = target - (prefix - lanes);
+    __m256i rows = _mm256_setzero_si256();
+    for (int k = 0; k < n - 8; k += 8)
+        rows = _mm256_sub_epi32(rows, (__m256i)_mm256_cmp_ps(LOAD(sums + k), rest, _CMP_LE_OQ));
+    return 8 * _mm256_cvtsi256_si32(_mm256_permutevar8x32_epi32(rows, _mm256_set1_epi32(lane))) + lane;
+}
+
+AVX2 __m256 pixels(const uint8_t *p) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)p)));
+}
+
+AVX2 __m256 mix(__m256 a, __m256 b, float share) { return a + (b - a) * share; }
+
+AVX2 __m128 totals(__m256 a, __m256 b, __m256 c, __m256 d) {
+    __m256 pairs = _mm256_hadd_ps(_mm256_hadd_ps(a, b), _mm256_hadd_ps(c, d));
+    return _mm256_castps256_ps128(pairs) + _mm256_extractf128_ps(pairs, 1);
+}
+
+AVX2 void template_avx2(const uint8_t *p, intptr_t stride, float fx, float fy, float *patch, float *sums) {
+    __m256 level[PATCH + 3], slope[PATCH + 3], sx = {0}, sy = {0}, xx = {0}, xy = {0}, yy = {0};
+    p -= stride;
+    for (int y = 0; y < PATCH + 3; y++, p += stride) {
+        __m256 a = pixels(p - 1), b = pixels(p), c = pixels(p + 1), d = pixels(p + 2);
+        level[y] = mix(b, c, fx), slope[y] = mix(c - a, d - b, fx);
+    }
+    for (int y = 0; y < PATCH; y++, patch += PATCH) {
+        __m256 gx = mix(slope[y + 1], slope[y + 2], fy) * 0.5f;
+        __m256 gy = mix(level[y + 2] - level[y], level[y + 3] - level[y + 1], fy) * 0.5f;
+        _mm256_storeu_ps(patch, mix(level[y + 1], level[y + 2], fy));
+        _mm256_storeu_ps(patch + PATCH * PATCH, gx);
+        _mm256_storeu_ps(patch + 2 * PATCH * PATCH, gy);
+        sx += gx, sy += gy, xx += gx * gx, xy += gx * gy, yy += gy * gy;
+    }
+    _mm_storeu_ps(sums, totals(sx, sy, xx, xy));
+    sums[4] = totals(yy, yy, yy, yy)[0];
+}
+
+AVX2 void mismatch_avx2(const uint8_t *p, intptr_t stride, float fx, float fy, const float *patch, float *sums) {
+    __m256 top = mix(pixels(p), pixels(p + 1), fx), ex = {0}, ey = {0}, e1 = {0}, e2 = {0};
+    for (int y = 0; y < PATCH; y++, patch += PATCH) {
+        p += stride;
+        __m256 bottom = mix(pixels(p), pixels(p + 1), fx), e = mix(top, bottom, fy) - LOAD(patch);
+        ex += e * LOAD(patch + PATCH * PATCH), ey += e * LOAD(patch + 2 * PATCH * PATCH), e1 += e, e2 += e * e;
+        top = bottom;
+    }
+    _mm_storeu_ps(sums, totals(ex, ey, e1, e2));
+}
+#else
+static inline int has_avx2(void) { return 0; }
+#define draw_avx2 draw_portable
+#define template_avx2 template_portable
+#define mismatch_avx2 mismatch_portable
+#endif
