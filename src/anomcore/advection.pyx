@@ -28,16 +28,16 @@ def advect(const float[:, :, ::1] particles not None, const float[:, :, ::1] flo
     Returns
     -------
     moved : the particles after the step
-    forces : (n, 3) x, y and force of each particle, before it moved
-    motion : (rows, columns, 3) path velocity times a weight, and that weight, which grows until age `memory_s`
+    forces : (n, 4) x, y, interaction force and driving force (weighted path speed / tau) of each particle
+    motion : (rows, columns, 4) weighted path velocity, its weight, which grows until age `memory_s`, and the force
     """
     cdef Py_ssize_t row, column, r, c, n = 0, n_rows = flow.shape[0], n_columns = flow.shape[1]
     require(flow.shape[2] == 3 and particles.shape[0] == n_rows and particles.shape[1] == n_columns
             and particles.shape[2] == N_FIELDS, "particles must be (rows, columns, 7) and flow (rows, columns, 3)")
     require(cell > 0 and step_s > 0 and tau > 0 and memory_s > 0, "sizes and times must be positive")
     moved_array = np.zeros((n_rows, n_columns, N_FIELDS), np.float32)
-    motion_array = np.zeros((n_rows, n_columns, 3), np.float32)
-    forces_array = np.empty((n_rows * n_columns, 3), np.float32)
+    motion_array = np.zeros((n_rows, n_columns, 4), np.float32)
+    forces_array = np.empty((n_rows * n_columns, 4), np.float32)
     cdef float[:, :, ::1] moved = moved_array, motion = motion_array
     cdef float[:, ::1] forces = forces_array
     cdef const float* old
@@ -69,10 +69,11 @@ def advect(const float[:, :, ::1] particles not None, const float[:, :, ::1] flo
                 fy += (1 - panic) * (flow[row, column, 1] * to_speed - vy) / tau
                 x, y = column + old[X], row + old[Y]
                 forces[n, 0], forces[n, 1], forces[n, 2] = x, y, sqrtf(fx * fx + fy * fy)
-                n += 1
                 weight = flow[row, column, 2] * min(1, age / memory_s)
+                forces[n, 3] = weight * sqrtf(drift_x * drift_x + drift_y * drift_y) / tau
+                n += 1
                 motion[row, column, 0], motion[row, column, 1] = weight * drift_x, weight * drift_y
-                motion[row, column, 2] = weight
+                motion[row, column, 2], motion[row, column, 3] = weight, forces[n - 1, 2]
                 x, y = x + vx * step_s, y + vy * step_s
                 if 0 <= x + 0.5 < n_columns and 0 <= y + 0.5 < n_rows:
                     r, c = <Py_ssize_t>(y + 0.5), <Py_ssize_t>(x + 0.5)

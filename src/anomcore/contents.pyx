@@ -15,23 +15,23 @@ cdef int require_boxes(const int32_t[:, ::1] boxes, const Py_ssize_t* shape) exc
 
 
 def box_sums(const float[:, :, :, ::1] motion not None, const int32_t[:, ::1] boxes not None):
-    """`motion[t0:t1, y0:y1, x0:x1].sum((0, 1, 2))` for each box, where `motion` is (T, H, W, 3)."""
-    require(motion.shape[3] == 3, "motion must be (T, H, W, 3)")
+    """`motion[t0:t1, y0:y1, x0:x1].sum((0, 1, 2))` for each box, where `motion` is (T, H, W, 4)."""
+    require(motion.shape[3] == 4, "motion must be (T, H, W, 4)")
     require_boxes(boxes, &motion.shape[0])
-    result = np.empty((boxes.shape[0], 3), np.float32)
+    result = np.empty((boxes.shape[0], 4), np.float32)
     cdef float[:, ::1] sums = result
-    cdef Py_ssize_t i, t, y, x
-    cdef float first, second, third
+    cdef Py_ssize_t i, t, y, x, part
+    cdef float totals[4]
     with nogil:
         for i in range(boxes.shape[0]):
-            first = second = third = 0
+            totals[0] = totals[1] = totals[2] = totals[3] = 0
             for t in range(boxes[i, 0], boxes[i, 3]):
                 for y in range(boxes[i, 1], boxes[i, 4]):
                     for x in range(boxes[i, 2], boxes[i, 5]):
-                        first += motion[t, y, x, 0]
-                        second += motion[t, y, x, 1]
-                        third += motion[t, y, x, 2]
-            sums[i, 0], sums[i, 1], sums[i, 2] = first, second, third
+                        for part in range(4):
+                            totals[part] += (&motion[t, y, 0, 0])[4 * x + part]
+            for part in range(4):
+                sums[i, part] = totals[part]
     return result
 
 

@@ -14,7 +14,8 @@ from anom.alarms.evidence import Channel, Evidence
 from anom.arrays import require_shape
 
 MOST_PEAKS = 40  # in a tail; with more footage the tail starts higher, and less is extrapolated
-PRIOR_PEAKS = 4  # what a channel's stated scale counts for
+TOP_SHARE = 0.3
+PRIOR_PEAKS = 8  # what a channel's stated scale counts for
 LOWEST_SCORE = -20.0
 
 
@@ -24,20 +25,27 @@ class Calibration:
 
     level: ndarray
     scale: ndarray
+    n_peaks: ndarray  # behind each scale
     score_at_level: ndarray
+    minor: ndarray  # whether a channel has only a small share of the false alarms
     backed_s: float  # the left-out footage behind it
     lessons: ndarray = field(default_factory=lambda: np.zeros((0, 4)))  # channel, x, y, score taken off there
 
     def __post_init__(self) -> None:
-        for array in (self.level, self.scale, self.score_at_level):
+        for array in (self.level, self.scale, self.n_peaks, self.score_at_level, self.minor):
             require_shape(array, len(self.level))
         require_shape(self.lessons, None, 4)
-        if not ((self.scale > 0).all() and np.isin(self.lessons[:, 0], range(len(self.level))).all()):
+        if not ((self.scale > 0).all() and (self.n_peaks > 0).all() and np.isin(self.lessons[:, 0], range(len(self.level))).all()):
             raise ValueError("a calibration is out of range")
 
     def scores(self, evidence: Evidence, reach: float) -> ndarray:
         """(n_suspects, n_channels). A lesson holds within `reach` of its place."""
-        scores = self.score_at_level + (evidence.values - self.level) / (self.scale * math.log(10))
+        excess = (evidence.values - self.level) / self.scale
+        # The scale is only estimated. Averaging over what it might be thickens the tail, most after short training.
+        rarity = np.minimum(excess, 0) + self.n_peaks * np.log1p(np.maximum(excess, 0) / self.n_peaks)
+        scores = self.score_at_level + rarity / math.log(10)
+        # Well below any threshold, the rarely used channels give way, so that their noise does not order the rows.
+        scores += self.minor * np.minimum(scores + 1, 0)
         relief = np.zeros_like(scores)
         for channel, x, y, taken_off in self.lessons:
             places, column = evidence.places[:, int(channel)], relief[:, int(channel)]
@@ -66,15 +74,12 @@ def peaks_of(evidence: Evidence, channel: int, apart_s: float, ignored: ndarray)
     return values[peak]
 
 
-def _tail(peaks: ndarray, channel: Channel, n_missing: int = 0) -> tuple[float, float, float]:
-    """Level, scale and the number of peaks past the level, of an exponential fitted to the top of rising `peaks`.
-
-    `n_missing` more peaks are known only to be higher than all of these.
-    """
-    n_top = min(math.ceil(len(peaks) / 2), MOST_PEAKS)
+def _tail(peaks: ndarray, channel: Channel) -> tuple[float, float, float]:
+    """Level, scale and the number of peaks past the level, of an exponential fitted to the top of rising `peaks`."""
+    n_top = min(math.ceil(len(peaks) * TOP_SHARE), MOST_PEAKS)
     level = max(peaks[-n_top - 1] if len(peaks) > n_top else peaks.min(initial=channel.floor), channel.floor)
     excess = peaks[peaks > level] - level
-    total = excess.sum() + n_missing * excess.max(initial=0) + PRIOR_PEAKS * channel.scale
+    total = excess.sum() + PRIOR_PEAKS * channel.scale
     return float(level), float(total / (len(excess) + PRIOR_PEAKS)), max(len(excess), 1)
 
 
@@ -95,7 +100,7 @@ def calibrate(peaks: Sequence[ndarray], channels: Sequence[Channel], seconds: fl
     level, scale, count = np.array([_tail(np.sort(own), c) for own, c in zip(peaks, channels, strict=True)]).T
     shares = np.array([channel.share for channel in channels])
     hourly = count / max(seconds, 1.0) * 3600
-    return Calibration(level.copy(), scale.copy(), -np.log10(hourly / shares * shares.sum()), seconds)
+    return Calibration(level.copy(), scale.copy(), count + PRIOR_PEAKS, -np.log10(hourly / shares * shares.sum()), shares < 1, seconds)
 
 
 def outlier_bounds(peaks: Sequence[ndarray], channels: Sequence[Channel], rarity: float, most: float) -> Calibration:
@@ -105,4 +110,4 @@ def outlier_bounds(peaks: Sequence[ndarray], channels: Sequence[Channel], rarity
     """
     tails = [_tail(_without_outliers(np.sort(own), c, rarity, most), c) for own, c in zip(peaks, channels, strict=True)]
     level, scale, count = np.array(tails).T
-    return Calibration(level.copy(), scale.copy(), -(np.log(count) + rarity) / math.log(10), 0.0)
+    return Calibration(level.copy(), scale.copy(), count * 1e6, -(np.log(count) + rarity) / math.log(10), np.zeros(len(level)), 0.0)

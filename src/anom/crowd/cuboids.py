@@ -14,13 +14,13 @@ from anomcore.maxima import triplane_maxima
 
 # A window's row of time, when its last frame came, and how many cuboids it has.
 WINDOW = np.dtype([("start_s", "f8"), ("end_s", "f8"), ("known_s", "f8"), ("n_cuboids", "i4")])
-# `box` is t0, y0, x0, t1, y1, x1 in frames and cells. `motion` is weighted velocity and weight, per frame.
-CUBOID = np.dtype([("box", "i2", 6), ("motion", "f4", 3), ("force", "f4"), ("length", "i4")])
+# `box` is t0, y0, x0, t1, y1, x1 in frames and cells. `motion` is weighted velocity, weight and force, per frame.
+CUBOID = np.dtype([("box", "i2", 6), ("motion", "f4", 4), ("force", "f4"), ("length", "i4")])
 LAYOUT = {"windows": WINDOW, "cuboids": CUBOID, "values": np.dtype("f4")}
 
 TIME_SIGMA = 1.5  # frames
 LEAST_FORCE = 0.3  # cells a second squared
-EDGE_SHARE = 0.2  # of a peak's force, where its blob ends
+EDGE_SHARE = 0.6  # of a peak's force, where its blob ends
 FIXED_SIZE, N_FIXED = np.array([10, 5, 5]), 30  # the baseline of Mehran, Oyama and Shah
 
 
@@ -63,16 +63,17 @@ class CuboidExtractor:
     def push(self, step: Step) -> None:
         self._times = [*self._times[-self.window :], step.time_s]
         if self._field is None:
-            self._field, self._row_start_s = ForceField(step.after[0].shape[::-1], self.ignored), step.time_s
+            self._field = ForceField(step.after[0].shape[::-1], self.ignored, driving=self.profiles)
+            self._row_start_s = step.time_s
             # Each frame is stored twice, so that the latest window is always one unbroken slice.
             self._force = np.zeros((2 * self.window, *self._field.shape), np.float32)
-            self._motion = np.zeros((2 * self.window, *self._field.shape, 3), np.float32)
+            self._motion = np.zeros((2 * self.window, *self._field.shape, 4), np.float32)
             return
         slots = slice(self._n_steps % self.window, None, self.window)
         self._force[slots], self._motion[slots] = self._field.advance(step)
         self._n_steps += 1
         # A row is stamped with the middle of its window, where its evidence lies.
-        lag = (self.window - self.hop + 1) // 2
+        lag = (self.window - self.hop) // 2
         if self._n_steps > lag and (self._n_steps - lag) % self.hop == 0:
             self._cut(self._times[-1 - lag])
 

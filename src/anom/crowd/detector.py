@@ -33,7 +33,7 @@ class CrowdDetector(Detector):
     """
 
     rate: float | None = 10.0
-    window: int = 5
+    window: int = 4
     hop: int = 2
     cuboids: str = "slices"
     words: str = "motion"
@@ -84,4 +84,5 @@ class CrowdDetector(Detector):
         return CrowdScorer(model, self.scoring, self.hop / (self.rate or 30))
 
     def _discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
-        return None
+        # One visit barely marks the maps of place and heading, and a path that is used at all is not forbidden.
+        return block if all(cause.kind in ("intrusion", "counter_flow") for cause in causes) else None

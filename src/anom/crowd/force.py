@@ -14,7 +14,8 @@ from anomcore.splatting import Splatter
 CELL = 4  # analysis pixels between particles
 TAU_S = 0.5
 PANIC = 0.0  # with tau, it acts only through (1 - p) / tau
-PATH_MEMORY_S = 0.3  # limbs swing back within this, and bodies do not
+PATH_MEMORY_S = 0.2  # limbs swing back within this, and bodies do not
+INTERACTION_SHARE = 0.2  # beside the driving force, which lets a smooth mover such as a bicycle form a blob
 SIGMA = 1.25  # cells
 LEAST_CHANGE, MOST_NOISE = 3, 7  # grey levels
 
@@ -44,18 +45,21 @@ def sparse_flow(before: Pyramid, after: Pyramid, active: ndarray) -> ndarray:
 class ForceField:
     """The particles of one segment."""
 
-    def __init__(self, size: tuple[int, int], ignored: ndarray | None) -> None:
+    def __init__(self, size: tuple[int, int], ignored: ndarray | None, driving: bool) -> None:
+        self._driving = driving
         self.shape = size[1] // CELL, size[0] // CELL
         self._watched = None if ignored is None else watched(ignored, self.shape[::-1])
         self._particles = np.zeros((*self.shape, 7), np.float32)
         self._splatter = Splatter(self.shape, SIGMA)
 
     def advance(self, step: Step) -> tuple[ndarray, ndarray]:
-        """The splatted force, and each cell's weighted path velocity in cells a second with its weight."""
+        """The splatted force, and each cell's motion as `advect` gives it."""
         assert step.before is not None
         active = moving_cells(step.before[0], step.after[0])
         if self._watched is not None:
             active &= self._watched
         flow = sparse_flow(step.before, step.after, active)
         self._particles, forces, motion = advect(self._particles, flow, CELL, step.step_s, TAU_S, PANIC, PATH_MEMORY_S)
+        if self._driving:
+            forces[:, 2] = INTERACTION_SHARE * forces[:, 2] + forces[:, 3]
         return self._splatter.splat(forces), motion

@@ -11,7 +11,9 @@ from anom.crowd.observed import Observed
 BIN = 2  # cells along the side of a map's bin
 N_HEADINGS = 12
 PLACE_SIGMA, SPEED_SIGMA, ROW_SIGMA = 1.0, 2.0, 2.0  # bins
-LOCAL_DOUBT = 0.5  # the share of the mean evidence at which a place's own speed counts as much as its row's
+LOCAL_DOUBT = 2.0  # cuboids in a bin at which its own speed counts as much as its row's
+ROW_DOUBT = 0.5  # the share of the mean evidence at which a row's own speed counts as much as the trend
+RIDGE = 0.003  # keeps the trend flat when all movement is in a few rows
 LEAST_SPEED = 0.25  # cells a second
 
 
@@ -28,6 +30,18 @@ def _blurred(array: ndarray, *sigmas: float) -> ndarray:
     return gaussian_filter(array, sigmas, mode=["nearest", "nearest", "wrap", "nearest"][: len(sigmas)])
 
 
+def _perspective(total: ndarray, mass: ndarray, count: ndarray) -> ndarray:
+    """A speed for each row. On level ground it grows steadily down the picture, which fills in unvisited rows."""
+    rows = np.linspace(-0.5, 0.5, len(total))
+    total, mass, count = (_blurred(array, ROW_SIGMA) for array in (total, mass, count))
+    speed, share = total / np.maximum(mass, 1e-9), count / count.sum()
+    rows -= share @ rows
+    slope = max((share * rows) @ speed / (share @ rows**2 + RIDGE), 0)
+    trend = np.maximum(share @ speed + slope * rows, 0.4 * share @ speed)
+    trust = count / (count + ROW_DOUBT * count.mean())
+    return trust * speed + (1 - trust) * trend
+
+
 def usual_speeds(seen: Observed, shape: tuple[int, int], shares: ndarray, prior: ndarray | None = None) -> ndarray:
     """A brisk speed for each bin, from cuboids counted by `shares`.
 
@@ -39,8 +53,7 @@ def usual_speeds(seen: Observed, shape: tuple[int, int], shares: ndarray, prior:
     total, mass = (np.bincount(row * shape[1] + column, w, np.prod(shape)).reshape(shape) for w in (weight * seen.speed, weight))
     count = np.bincount(row * shape[1] + column, shares * seen.weight, np.prod(shape)).reshape(shape)
     if prior is None:
-        rows_total, rows_mass = (_blurred(array.sum(1), ROW_SIGMA) + 0.02 * array.sum(1).mean() for array in (total, mass))
-        prior = np.broadcast_to((rows_total / np.maximum(rows_mass, 1e-9))[:, None], shape)
+        prior = np.broadcast_to(_perspective(total.sum(1), mass.sum(1), count.sum(1))[:, None], shape)
     total, mass, count = (_blurred(array, SPEED_SIGMA, SPEED_SIGMA) for array in (total, mass, count))
     trust = count / (count + LOCAL_DOUBT)
     return np.maximum(trust * total / np.maximum(mass, 1e-9) + (1 - trust) * prior, LEAST_SPEED)
@@ -54,11 +67,12 @@ class Habits:
     traffic: ndarray  # seconds of travel seen in training
     overall_speed: ndarray
     usual_movers: float  # in a window where anything moves
+    usual_force: float  # over the usual speed
 
     def __post_init__(self) -> None:
         require_shape(self.speed, *self.overall_speed.shape, None)
         require_shape(self.traffic, *self.speed.shape[:2], N_HEADINGS, self.speed.shape[2])
-        if not (self.speed.size and min(self.speed.min(), self.overall_speed.min(), self.usual_movers) > 0):
+        if not (self.speed.size and min(self.speed.min(), self.overall_speed.min(), self.usual_movers, self.usual_force) > 0):
             raise ValueError("a usual speed is not positive")
         if self.traffic.min() < 0:
             raise ValueError("usual traffic is negative")
@@ -81,4 +95,5 @@ def learn_habits(seen: Observed, overall_speed: ndarray, mixtures: ndarray) -> H
     traffic = _blurred(traffic.reshape(*shape, N_HEADINGS, -1), PLACE_SIGMA, PLACE_SIGMA, 1.0, 0)
     speed = np.stack([usual_speeds(seen, shape, share, overall_speed) for share in shares.T], -1)
     movers = seen.total(seen.weight)
-    return Habits(speed, traffic, overall_speed, float(max(movers @ movers / movers.sum(), 1)))
+    force = np.average(seen.force / overall_speed[row, column], weights=seen.weight)
+    return Habits(speed, traffic, overall_speed, float(max(movers @ movers / movers.sum(), 1)), max(float(force), 0.1))

@@ -9,7 +9,7 @@ from anom.arrays import offsets_of
 from anom.blocks import Block
 from anom.crowd.codebook import Descriptions
 
-DOUBT = 2.0  # motion weight that is counted as standing still, so that a speck cannot be fast
+DOUBT = 2.5  # motion weight that is counted as standing still, so that a speck cannot be fast
 FULL_WEIGHT = 6.0  # the motion weight of a whole small person
 
 
@@ -25,13 +25,14 @@ class Observed:
     place: ndarray  # (n, 2)
     velocity: ndarray  # (n, 2)
     speed: ndarray
+    force: ndarray  # the mean interaction force
     weight: ndarray  # 0 to 1: how surely it is a moving body
 
     @classmethod
     def of(cls, block: Block) -> "Observed":
         windows, cuboids = block.arrays["windows"], block.arrays["cuboids"]
         box, motion = cuboids["box"], cuboids["motion"].astype(float)
-        velocity = motion[:, :2] / (motion[:, 2:] + DOUBT)
+        velocity = motion[:, :2] / (motion[:, 2:3] + DOUBT)
         return cls(
             windows,
             cuboids,
@@ -41,6 +42,7 @@ class Observed:
             (box[:, 2:0:-1] + box[:, :3:-1]) / 2,
             velocity,
             np.hypot(velocity[:, 0], velocity[:, 1]),
+            motion[:, 3] / (motion[:, 2] + DOUBT),
             np.minimum(motion[:, 2] / FULL_WEIGHT, 1),
         )
 

@@ -18,9 +18,9 @@ LONGEST_ROW_S = 0.25
 # Each channel, and the seconds over which its evidence is averaged.
 SURPRISES = (
     (Channel("fast_mover", share=4, scale=0.06, floor=1.1), 0.6),
-    (Channel("running", share=4, scale=0.04, floor=0.1), 0.2),
-    (Channel("counter_flow", share=0.5, scale=0.25, floor=0.5), 1.2),
-    (Channel("intrusion", share=0.5, scale=0.25, floor=0.5), 1.2),
+    (Channel("running", share=4, scale=0.07, floor=0.5), 0.2),
+    (Channel("counter_flow", share=0.5, scale=0.4, floor=0.5), 1.2),
+    (Channel("intrusion", share=0.5, scale=0.5, floor=0.5), 1.2),
     (Channel("jam", share=0.5, scale=0.08, floor=0.2), 3.0),
     (Channel("crowding", share=0.25, scale=0.15, floor=0.3), 3.0),
     (Channel("unusual", share=0.25, scale=0.3, floor=1.0), 1.2),
@@ -44,7 +44,8 @@ def _surprises(model: CrowdModel, seen: Observed) -> _Findings:
     mixtures, predicted = model.topics.fold_in(corpus, n_passes=2)
     mixture = mixtures[seen.window]
     row, column, heading = bins_of(seen, habits.speed.shape)
-    pace = seen.speed / (habits.speed[row, column] * mixture).sum(1)
+    usual_speed = (habits.speed[row, column] * mixture).sum(1)
+    pace = seen.speed / usual_speed
     travel = travel_of(seen, pace)
 
     # A topic's traffic is scaled to the whole of training, so that rare topics are judged as firmly as common ones.
@@ -54,9 +55,10 @@ def _surprises(model: CrowdModel, seen: Observed) -> _Findings:
     contrary = travel * np.log((against + 0.01) / (along + 0.01))
     visits = habits.traffic.sum((2, 3))
     usual_visits = (visits**2).sum() / max(visits.sum(), 1e-9)
-    trespass = travel * np.log((0.2 * usual_visits + 0.02) / (visits[row, column] + 0.02))
+    trespass = travel * np.log((0.1 * usual_visits + 0.001) / (visits[row, column] + 0.001))
 
-    hurry = seen.weight * np.maximum(pace - 0.8, 0) ** 2
+    # Fast and jostling at once: a bicycle is only the first, and a knot of people talking only the second.
+    hurry = seen.weight * pace**2 * seen.force / (usual_speed * habits.usual_force)
     movers = seen.total(seen.weight)
     mean_pace = (seen.total(seen.weight * pace) + 0.2 * habits.usual_movers) / (movers + 0.2 * habits.usual_movers)
     novelty = seen.weight * (np.log1p(distances) - np.log(predicted * corpus.n_words + 1e-6))
@@ -126,7 +128,8 @@ class CrowdScorer:
         known = np.vstack([self._history, values])
         self._history = known[len(values) :]
         recent = np.lib.stride_tricks.sliding_window_view(known, len(self._averaging), 0)
-        return (recent * self._averaging.T).sum(2)
+        # Evidence builds up slowly, but ends when its cause does.
+        return np.minimum((recent * self._averaging.T).sum(2), recent[..., -2:].max(2))
 
     def _places(self, seen: Observed, blame: ndarray) -> ndarray:
         """The place of each window's most blamed cuboid in each channel, or the middle of the view."""

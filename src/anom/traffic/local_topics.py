@@ -1,0 +1,115 @@
+"""The first stage: MRF-LDA on each clip, whose documents are its track fragments (Section 3.1)."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+from scipy.sparse import csr_array
+
+from anom.arrays import offsets_of, run_starts
+from anom.topics.corpus import Corpus
+from anom.topics.sampling import Field, sample
+from anom.traffic.links import Links
+from anom.traffic.tokens import Tokens
+
+N_SWEEPS = 40
+LEAST_TOKENS = 4  # in a topic; emptier ones are all alike under the cosine
+N_TRIAL_CLIPS = 6
+
+
+@dataclass(frozen=True)
+class Clip:
+    """`tokens` are indices, in the order of the corpus. Its words index `vocabulary`."""
+
+    number: int
+    tokens: ndarray
+    corpus: Corpus
+    vocabulary: ndarray
+    field: Field
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A number of topics of None gives each clip one for each chain of linked fragments, up to 30."""
+
+    n_topics: int | None
+    alpha: float
+    beta: float
+    coupling: float
+    seed: int
+
+
+def cut_clips(tokens: Tokens, chosen: ndarray, links: Links, clip_s: float, coupling: float) -> list[Clip]:
+    """The clips that hold any of the `chosen` tokens."""
+    number = (tokens.motion.time_s // clip_s).astype(np.int64)
+    order = np.flatnonzero(chosen)
+    order = order[np.argsort(number[order], kind="stable")]
+    doc_starts = run_starts(number[order], tokens.motion.fragment[order])
+    doc = np.full(len(tokens), -1)
+    doc[order] = np.cumsum(doc_starts) - 1
+    inside = (number[links.earlier] == number[links.later]) & chosen[links.earlier] & chosen[links.later]
+    ends, n_docs = (doc[links.earlier[inside]], doc[links.later[inside]]), int(doc_starts.sum())
+    weights = csr_array((links.weight[inside] * coupling, ends), (n_docs, n_docs))
+    weights = csr_array(weights.maximum(weights.T))  # W must be symmetric, or no joint distribution exists
+    doc_offsets = np.append(np.flatnonzero(doc_starts), len(order))
+    bounds = np.append(np.flatnonzero(run_starts(number[order[doc_starts]])), n_docs)
+    clips = []
+    for first, end in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
+        own = order[doc_offsets[first] : doc_offsets[end]]
+        vocabulary, words = np.unique(tokens.word[own], return_inverse=True)
+        corpus = Corpus(words.astype(np.int32), doc_offsets[first : end + 1] - doc_offsets[first], len(vocabulary))
+        rows = weights.indptr[first : end + 1].astype(np.int64)
+        neighbours = (weights.indices[rows[0] : rows[-1]] - first).astype(np.int32)
+        field = Field(rows - rows[0], neighbours, weights.data[rows[0] : rows[-1]].astype(np.float32))
+        clips.append(Clip(int(number[own[0]]), own, corpus, vocabulary, field))
+    return clips
+
+
+def _n_topics(clip: Clip) -> int:
+    n_chains = len(clip.corpus) - len(clip.field.docs) // 2
+    return min(max(n_chains, len(clip.corpus) // 4, 1) + 1, 30)
+
+
+def learn_priors(clips: list[Clip], n_topics: int | None, n_words: int, seed: int) -> tuple[float, float]:
+    """Alpha and beta, as the medians of those learnt on a few of the fuller clips."""
+    fuller = sorted(clips, key=lambda clip: len(clip.tokens))[len(clips) // 2 :]
+    states = [
+        sample(clip.corpus, n_topics or _n_topics(clip), n_sweeps=60, seed=seed, field=clip.field, vocabulary=n_words)
+        for clip in fuller[:: len(fuller) // N_TRIAL_CLIPS + 1]
+    ]
+    return float(np.median([state.alpha.mean() for state in states])), float(np.median([state.beta for state in states]))
+
+
+def sample_clips(clips: list[Clip], n_tokens: int, n_words: int, settings: Settings, n_threads: int) -> ndarray:
+    """Each token's local topic, numbered across all clips, or -1 if its topic is nearly empty.
+
+    Each clip has its own random stream, so the result does not depend on the number of threads.
+    """
+
+    def run(clip: Clip) -> ndarray:
+        return sample(
+            clip.corpus,
+            settings.n_topics or _n_topics(clip),
+            alpha=settings.alpha,
+            beta=settings.beta,
+            n_sweeps=N_SWEEPS,
+            seed=(settings.seed * 1_000_003 + clip.number) % 2**64,
+            field=clip.field,
+            vocabulary=n_words,
+        ).assignments
+
+    with ThreadPoolExecutor(n_threads) as pool:
+        assignments = list(pool.map(run, clips))
+    topic = np.full(n_tokens, -1)
+    for clip, own, first in zip(clips, assignments, offsets_of(np.array([a.max() + 1 for a in assignments])), strict=False):
+        topic[clip.tokens] = first + own
+    filled = np.append(np.bincount(topic[topic >= 0]) >= LEAST_TOKENS, False)
+    return np.where(filled, np.cumsum(filled) - 1, -1)[topic]
+
+
+def topic_vectors(topic: ndarray, words: ndarray, n_words: int) -> csr_array:
+    """Word counts by local topic."""
+    used = topic >= 0
+    shape = int(topic.max(initial=-1)) + 1, n_words
+    return csr_array((np.ones(np.count_nonzero(used), np.float32), (topic[used], words[used])), shape)

@@ -1,0 +1,108 @@
+"""The second stage, extended: LDA on binary clips finds the phases, and a Markov chain learns their order.
+
+Phases persist and come in order, so what the junction should be doing can be inferred even in sparse traffic.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from anom.arrays import normalised, offsets_of, require_shape, run_starts
+from anom.topics.corpus import Corpus
+from anom.topics.fitted import Topics
+from anomcore.markov import forward
+
+PARTS = 3  # states in a phase: early, middle and late
+TEMPER = 0.5  # a second's categories are far from independent of each other and of the last second's
+N_ROUNDS = 12
+MEMORY_S, OWN_S = 40, 8  # how far back the phase is inferred from, and how far back a vehicle's own part is removed
+LEAP = 1e-4
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """A hidden Markov model over seconds. State s is part of phase s // PARTS."""
+
+    transitions: ndarray
+    presence: ndarray  # (n_signs, n_states): the chance of seeing each sign in a second
+    occupancy: ndarray  # each state's share of time
+
+    def __post_init__(self) -> None:
+        require_shape(self.occupancy, None)
+        require_shape(self.transitions, len(self.occupancy), len(self.occupancy))
+        require_shape(self.presence, None, len(self.occupancy))
+        chances = self.presence.size and self.presence.min() > 0 and self.presence.max() < 1
+        if not (chances and self.transitions.min() > 0 and self.occupancy.min() > 0 and len(self.occupancy) % PARTS == 0):
+            raise ValueError("the phases are out of range")
+
+    @property
+    def log_odds(self) -> ndarray:
+        return TEMPER * (np.log(self.presence) - np.log1p(-self.presence))
+
+    def log_likelihoods(self, present: ndarray) -> ndarray:
+        """(n_seconds, n_states) for `present`, (n_seconds, n_signs)."""
+        return present @ self.log_odds + TEMPER * np.log1p(-self.presence).sum(0)
+
+    def smooth(self, present: ndarray) -> tuple[ndarray, ndarray]:
+        """Each second's state given all seconds, and the expected number of each transition."""
+        likelihoods = _exp(self.log_likelihoods(present))
+        ahead = forward(self.occupancy, self.transitions, likelihoods)
+        flat = np.full(len(self.occupancy), 1 / len(self.occupancy))
+        behind = forward(flat, self.transitions.T.copy(), likelihoods[::-1].copy())[::-1]
+        onward = behind[1:] @ self.transitions.T
+        total = (ahead[:-1] * onward).sum(1, keepdims=True)
+        states = np.vstack([ahead[:-1] * onward / total, ahead[-1:]])
+        return states, self.transitions * ((ahead[:-1] / total).T @ behind[1:])
+
+    def given_others(self, present: ndarray, second: ndarray, own_signs: ndarray) -> ndarray:
+        """The state at each of `second`, from the seconds up to it, without one vehicle's own evidence.
+
+        `own_signs[i, lag]` is a sign that only that vehicle gave `lag` seconds earlier, or -1. `present` starts
+        MEMORY_S before the first second asked about.
+        """
+        likelihoods = _exp(self.log_likelihoods(present))
+        seconds, which = np.unique(second, return_inverse=True)
+        belief = np.tile(self.occupancy, (len(seconds), 1))
+        for lag in range(MEMORY_S, OWN_S - 1, -1):
+            belief = belief @ self.transitions * likelihoods[seconds - lag]
+            if lag % 4 == 0:
+                belief = normalised(belief)
+        belief = belief[which]
+        # With the vehicle gone, its sign is unknown rather than absent.
+        undo = np.vstack([self.presence**-TEMPER, np.ones(len(self.occupancy))])
+        for lag in range(OWN_S - 1, -1, -1):
+            belief = belief @ self.transitions
+            belief *= likelihoods[second - lag]
+            belief *= undo[own_signs[:, lag]]
+        return belief / belief.sum(1, keepdims=True)
+
+
+def _exp(logs: ndarray) -> ndarray:
+    return np.exp(np.maximum(logs - logs.max(1, keepdims=True), -15))
+
+
+def binary_clips(present: ndarray, length: int) -> Corpus:
+    """A document for each second: the signs seen in the `length` seconds around it, each once."""
+    counts = np.vstack([np.zeros(present.shape[1]), np.cumsum(present, 0)])
+    middle = np.arange(len(present))
+    seen = counts[np.minimum(middle + (length + 1) // 2, len(present))] > counts[np.maximum(middle - length // 2, 0)]
+    return Corpus(np.nonzero(seen)[1].astype(np.int32), offsets_of(seen.sum(1)), present.shape[1])
+
+
+def learn_cycle(present: ndarray, clips: Corpus, topics: Topics) -> tuple[Cycle, ndarray]:
+    """The cycle, and each second's state. It starts from each clip's main topic and is refined by Baum-Welch."""
+    filled = clips.lengths > 0
+    latest = np.maximum.accumulate(np.where(filled, np.arange(len(filled)), 0))
+    phase = topics.fold_in(clips)[0].argmax(1)[latest]
+    starts = np.flatnonzero(run_starts(phase))
+    lengths = np.diff(starts, append=len(phase))
+    part = (np.arange(len(phase)) - np.repeat(starts, lengths)) * PARTS // np.repeat(lengths, lengths)
+    states = np.eye(len(topics) * PARTS)[phase * PARTS + part]
+    moves = states[:-1].T @ states[1:] + 0.1
+    usual = (present.sum(0) + 0.5) / (len(present) + 1)
+    for _ in range(N_ROUNDS):
+        presence = (present.T @ states + 2 * usual[:, None]) / (states.sum(0) + 2)
+        cycle = Cycle(normalised(normalised(moves + 0.01) + LEAP), presence, normalised(states.sum(0) + 1))
+        states, moves = cycle.smooth(present)
+    return cycle, states
