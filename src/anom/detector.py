@@ -8,8 +8,6 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from pathlib import Path
@@ -34,14 +32,14 @@ from anom.sources.mask import read_mask
 from anom.sources.video import is_endless
 from anom.stages import Stages
 from anom.stream import Stream
-from anom.threads import n_workers, single_threaded_libraries
+from anom.threads import map_in_threads, n_workers, single_threaded_libraries
 from anom.training import UNVETTED, VETTED, Wariness, train
 
 Progress = Callable[[str, float, float | None], None]  # a task's name, how much is done, and its total if known
 BATCH_BYTES = 1 << 20
 
 
-def _silent(task: str, done: float, total: float | None) -> None:
+def silent(task: str, done: float, total: float | None) -> None:
     pass
 
 
@@ -85,17 +83,17 @@ class Detector:
         vars(self).update(params)
         return self
 
-    def fit(self, sources: Any, *, progress: Progress = _silent, **reading: Any) -> Self:
+    def fit(self, sources: Any, *, progress: Progress = silent, **reading: Any) -> Self:
         """Learn from footage that is normal but for a few incidents. An input that fails is skipped with a warning."""
         return self._fit(self._recordings(sources, reading), VETTED, progress)
 
-    def partial_fit(self, sources: Any, *, progress: Progress = _silent, **reading: Any) -> Self:
+    def partial_fit(self, sources: Any, *, progress: Progress = silent, **reading: Any) -> Self:
         """Add footage that is trusted to be normal, such as a false alarm, and refit."""
         found = self._recordings(sources, reading)
         return self._fit(found, VETTED, progress, adding=hasattr(self, "model_"), adjust=_trusted)
 
     def detect(
-        self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = _silent, **reading: Any
+        self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = silent, **reading: Any
     ) -> Result:
         """Find events. Input that cannot be analysed raises IncompleteError, whose `result` holds all the rest."""
         threshold = self._threshold(false_alarms_per_hour)
@@ -107,15 +105,15 @@ class Detector:
             blocks = self._read(recording, extraction, self.memory_.axes, workers > len(found), progress, stop)
             return self._judge(recording, blocks, threshold)
 
-        with single_threaded_libraries(), ThreadPoolExecutor(workers) as pool:
+        with single_threaded_libraries():
             try:
-                parts = list(map(run, found) if min(workers, len(found)) == 1 else pool.map(run, found))
+                parts = map_in_threads(run, found, workers)
             finally:
                 stop.set()
         return self._result(parts, threshold)
 
     def scan(
-        self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = _silent, **reading: Any
+        self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = silent, **reading: Any
     ) -> Result:
         """Learn from unvetted footage, discounting its incidents, and then find them. It is decoded once."""
         found = self._recordings(sources, reading)
@@ -210,7 +208,7 @@ class Detector:
     ) -> Iterator[Block]:
         """A recording's blocks. What goes wrong is put in its log, so that other inputs still run."""
         log, first_s = recording.log, math.inf
-        with _logging_errors(log):
+        with log.catching_errors():
             self._check_kind(log, axes)
             for block in extraction.read(recording, threaded):
                 if stop and stop.is_set():
@@ -259,7 +257,9 @@ class Detector:
         def blocks() -> Iterator[Block]:
             nonlocal axes
             for recording in found:
-                extraction = Extraction(draft._stages, recording.log, draft.view_, draft.ignored_, draft._stages.block_s, True)
+                extraction = Extraction(
+                    draft._stages, recording.log, draft.view_, draft.ignored_, draft._stages.block_s, True
+                )
                 for block in draft._read(recording, extraction, axes, n_workers(self.n_jobs) > 1, progress):
                     axes = axes or block.axes
                     yield adjust(recording, block)
@@ -296,16 +296,6 @@ def _check_rate(false_alarms_per_hour: float) -> None:
         raise InputError("false alarms per hour must be above 0 and at most 3600")
 
 
-@contextmanager
-def _logging_errors(log: SourceLog) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        log.error = str(error)
-    except OSError as error:
-        log.error = error.strerror or str(error)
-
-
 def require_choice(detector: Detector, **choices: tuple[str, ...]) -> None:
     for name, allowed in choices.items():
         if getattr(detector, name) not in allowed:
@@ -316,5 +306,7 @@ def require_range(detector: Detector, optional: bool = False, **ranges: tuple[fl
     """Whole bounds ask for a whole number."""
     for name, (low, high) in ranges.items():
         value, whole = getattr(detector, name), isinstance(low, int)
-        if not (optional and value is None) and not (isinstance(value, Integral if whole else Real) and low <= value <= high):
+        if not (optional and value is None) and not (
+            isinstance(value, Integral if whole else Real) and low <= value <= high
+        ):
             raise InputError(f"{name} must be a {'whole ' * whole}number from {low:g} to {high:g}")

@@ -100,7 +100,9 @@ class Reader:
         if isinstance(kind, type) and is_dataclass(kind):
             hints = get_type_hints(kind)
             return kind(**{key: self.build(hints[key], item) for key, item in value.items()})
-        if not isinstance(value, int | float if kind is float else kind) or kind is float and not math.isfinite(value):
+        if not isinstance(value, int | float if kind is float else kind) or (
+            kind is float and not math.isfinite(value)
+        ):
             raise TypeError(f"{value!r} is not a {kind.__name__}")
         return value
 

@@ -30,3 +30,18 @@ def duration(seconds: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def clock(seconds: float) -> str:
+    """Such as 3:07 or 1:03:07."""
+    minutes, whole = divmod(int(abs(seconds)), 60)
+    text = f"{minutes // 60}:{minutes % 60:02d}:{whole:02d}" if minutes >= 60 else f"{minutes}:{whole:02d}"
+    return f"-{text}" if seconds <= -1 else text
+
+
+def rarity(score: float) -> str:
+    """How often normal footage would reach a score. Far out, the tail is only a guess."""
+    hours = 10 ** min(score, 4)
+    if hours > 24 * 30:
+        return "far beyond normal"
+    return f"normal once in {counted(round(hours / 24), 'day') if hours >= 48 else duration(hours * 3600)}"

@@ -36,6 +36,10 @@ class Model(Protocol):
     def reach(self) -> float:
         """The distance within which two things are in the same place."""
 
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        """x0, y0, x1, y1 of the scene."""
+
     def sketches(self) -> list[Sketch]:
         """What was learnt, as drawings."""
 

@@ -1,7 +1,7 @@
 """Pushing frames or track points in as they come."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from anom.errors import InputError
 from anom.extraction import Extraction
 from anom.judging import ROW, Judge
 from anom.sources.frames import Frame, grey_of
+from anom.sources.inputs import Recording
 from anom.sources.tracks import LARGEST, NO_ID, Points, id_text, road_user, to_mercator
 
 
@@ -71,10 +72,14 @@ class Stream:
         usable &= (np.abs(x) < LARGEST) & (np.abs(y) < LARGEST)
         return self._judge_blocks([self._extraction.push_points(points[usable], time_s + 1e-6)])
 
-    def close(self) -> list[Update]:
+    def read(self, recording: Recording) -> Iterator[list[Update]]:
+        """Push all of a recording, a block at a time."""
+        return (self._judge_blocks([block]) for block in self._extraction.read(recording))
+
+    def close(self, end_s: float | None = None) -> list[Update]:
         """Score what is pending and end open events. Input may go on afterwards, as after an outage."""
         self.sampler.interrupt()
-        return self._judge_blocks(self._extraction.finish()) + self._judge.tracker.close()
+        return self._judge_blocks(self._extraction.finish(end_s or math.inf)) + self._judge.tracker.close()
 
     def _advance(self, time_s: float) -> None:
         if not self._now_s <= time_s < LARGEST:

@@ -108,7 +108,9 @@ def _leave_out(
 
 def _peaks(stages: Stages, left_out: list[LeftOut], ignored: list[ndarray]) -> list[ndarray]:
     return [
-        np.concatenate([peaks_of(p.evidence, channel, stages.merge_s, rows) for p, rows in zip(left_out, ignored, strict=True)])
+        np.concatenate(
+            [peaks_of(p.evidence, channel, stages.merge_s, rows) for p, rows in zip(left_out, ignored, strict=True)]
+        )
         for channel in range(len(stages._channels()))
     ]
 

@@ -39,6 +39,8 @@ cdef class Chain:
     words, offsets : (n_tokens,) int32, (n_docs + 1,) int64
         Document d is `words[offsets[d]:offsets[d + 1]]`.
     link_offsets, link_docs, link_weights : the symmetric matrix W, times lambda, in CSR form
+    first_topics : (n_docs,) int32, optional
+        The topic in which each document's tokens start. Without it they start at random.
     """
 
     cdef Token[::1] tokens
@@ -54,7 +56,7 @@ cdef class Chain:
 
     def __init__(self, const int32_t[::1] words not None, const int64_t[::1] offsets not None, int n_words,
                  int n_topics, const int64_t[::1] link_offsets not None, const int32_t[::1] link_docs not None,
-                 const float[::1] link_weights not None, uint64_t seed):
+                 const float[::1] link_weights not None, uint64_t seed, const int32_t[::1] first_topics=None):
         require(self.n_topics == 0, "a chain cannot be started twice")
         require(0 < n_topics <= 65536 and n_words > 0, "there must be a word, and 1 to 65536 topics")
         require_offsets(offsets, words.shape[0])
@@ -66,6 +68,9 @@ cdef class Chain:
         require(np.isfinite(link_weights).all(), "link weights must be finite")
         require(words.shape[0] < EXACT_FLOAT or max(np.bincount(words).max(), np.diff(offsets).max()) < EXACT_FLOAT,
                 "no word or document may have 2 ** 24 tokens")
+        if first_topics is not None:
+            require(first_topics.shape[0] == offsets.shape[0] - 1, "each document needs a first topic")
+            require_indices(first_topics, n_topics)
         self.n_topics, self.state = n_topics, seed
         self.width = 4 if n_topics <= 4 else (n_topics + 7) // 8 * 8
         self.link_offsets, self.link_docs = np.array(link_offsets), np.array(link_docs)
@@ -81,12 +86,13 @@ cdef class Chain:
         self.group_docs, self.group_tokens = np.zeros((2, offsets.shape[0]), np.int64)
         cdef Py_ssize_t n_groups
         with nogil:
-            n_groups = self.deal(words, offsets)
+            n_groups = self.deal(words, offsets, first_topics)
         self.group_docs = self.group_docs[:n_groups + 1]
         self.ready = True
 
-    cdef Py_ssize_t deal(self, const int32_t[::1] words, const int64_t[::1] offsets) noexcept nogil:
-        """Order the tokens in groups of unlinked documents, and give each a random topic."""
+    cdef Py_ssize_t deal(self, const int32_t[::1] words, const int64_t[::1] offsets,
+                         const int32_t[::1] first_topics) noexcept nogil:
+        """Order the tokens in groups of unlinked documents, and give each its first topic."""
         cdef Py_ssize_t first = 0, last, doc, link, turn, longest, n_groups = 0, n = 0, n_docs = offsets.shape[0] - 1
         cdef bint linked
         cdef Token token
@@ -104,6 +110,8 @@ cdef class Chain:
                     if offsets[doc] + turn < offsets[doc + 1]:
                         token.word, token.doc = words[offsets[doc] + turn], doc
                         token.topic = <int32_t>(random_uniform(&self.state) * self.n_topics)
+                        if first_topics is not None:
+                            token.topic = first_topics[doc]
                         self.word_counts[token.word, token.topic] += 1
                         self.doc_counts[doc, token.topic] += 1
                         self.totals[token.topic] += 1

@@ -35,7 +35,11 @@ class Calibration:
         for array in (self.level, self.scale, self.n_peaks, self.score_at_level, self.minor):
             require_shape(array, len(self.level))
         require_shape(self.lessons, None, 4)
-        if not ((self.scale > 0).all() and (self.n_peaks > 0).all() and np.isin(self.lessons[:, 0], range(len(self.level))).all()):
+        if not (
+            (self.scale > 0).all()
+            and (self.n_peaks > 0).all()
+            and np.isin(self.lessons[:, 0], range(len(self.level))).all()
+        ):
             raise ValueError("a calibration is out of range")
 
     def scores(self, evidence: Evidence, reach: float) -> ndarray:
@@ -100,7 +104,9 @@ def calibrate(peaks: Sequence[ndarray], channels: Sequence[Channel], seconds: fl
     level, scale, count = np.array([_tail(np.sort(own), c) for own, c in zip(peaks, channels, strict=True)]).T
     shares = np.array([channel.share for channel in channels])
     hourly = count / max(seconds, 1.0) * 3600
-    return Calibration(level.copy(), scale.copy(), count + PRIOR_PEAKS, -np.log10(hourly / shares * shares.sum()), shares < 1, seconds)
+    return Calibration(
+        level.copy(), scale.copy(), count + PRIOR_PEAKS, -np.log10(hourly / shares * shares.sum()), shares < 1, seconds
+    )
 
 
 def outlier_bounds(peaks: Sequence[ndarray], channels: Sequence[Channel], rarity: float, most: float) -> Calibration:
@@ -110,4 +116,6 @@ def outlier_bounds(peaks: Sequence[ndarray], channels: Sequence[Channel], rarity
     """
     tails = [_tail(_without_outliers(np.sort(own), c, rarity, most), c) for own, c in zip(peaks, channels, strict=True)]
     level, scale, count = np.array(tails).T
-    return Calibration(level.copy(), scale.copy(), count * 1e6, -(np.log(count) + rarity) / math.log(10), np.zeros(len(level)), 0.0)
+    return Calibration(
+        level.copy(), scale.copy(), count * 1e6, -(np.log(count) + rarity) / math.log(10), np.zeros(len(level)), 0.0
+    )

@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from anom.alarms.view import View
 from anom.sources.frames import Frame, Pyramid, build_pyramid
-from anom.sources.log import SourceLog, Stretch
+from anom.sources.log import SourceLog
 from anomcore.flow import follow_patches
 
 CHANGE = 4  # grey levels by which a pixel of the smallest picture counts as changed
@@ -18,7 +18,6 @@ LONGEST_REPEAT_S = 0.6  # a picture that stands for longer is frozen
 LONG_STILL_S = 10.0
 SETTLE_S = 0.4
 RETRY_S = 1.0
-MERGE_S = 1.0
 LEARN_EVERY_S = 1.0
 
 
@@ -57,7 +56,7 @@ class CameraMonitor:
             return None
         if blind:
             since_s = self._passed.time_s if self._passed else since_s
-            self._note(blind, since_s, frame.time_s)
+            self.log.add_condition(blind, since_s, frame.time_s)
             self.log.blind_s += frame.time_s - since_s
             self._passed, self.blind = None, blind
             return None
@@ -79,7 +78,7 @@ class CameraMonitor:
             return standing
         jolt = changed > 0.2 + 2 * self._changed
         if changed > 0.25 and abs(_median(small[::2, ::2].astype(np.int16) - previous.pyramid[-1][::2, ::2])) >= 3:
-            self._note("light_change", previous.time_s, frame.time_s)
+            self.log.add_condition("light_change", previous.time_s, frame.time_s)
             previous = previous._replace(pyramid=_relit(previous.pyramid, frame.pyramid))
             changed = np.count_nonzero(cv2.absdiff(small, previous.pyramid[-1]) > CHANGE) / small.size
             if jolt and changed > 0.1 + 2 * self._changed:
@@ -107,7 +106,7 @@ class CameraMonitor:
         if cv2.norm(frame.pyramid[0], previous.pyramid[0], cv2.NORM_L1) > 0.25 * frame.pyramid[0].size:
             self._still_since_s = frame.time_s  # sensor noise shows that the camera is alive
         elif standing_s > LONG_STILL_S:
-            self._note("still", self._still_since_s, frame.time_s)
+            self.log.add_condition("still", self._still_since_s, frame.time_s)
         return None
 
     def _moved_as_one(self, before: Pyramid, after: Pyramid) -> bool:
@@ -148,7 +147,7 @@ class CameraMonitor:
             self.log.error = "the view does not match the model's: another camera, or this one was turned"
             return "view_mismatch"
         if self._shift != self._last_shift:
-            self._note("view_moved", frame.time_s, frame.time_s)
+            self.log.add_condition("view_moved", frame.time_s, frame.time_s)
             self._passed, self._last_shift = None, self._shift
         return None
 
@@ -156,21 +155,20 @@ class CameraMonitor:
         pyramid, (dx, dy) = frame.pyramid, self._last_shift
         if dx or dy:
             grey, back = pyramid[0], np.array([[1.0, 0, -dx], [0, 1, -dy]])
-            pyramid = build_pyramid(cv2.warpAffine(grey, back, grey.shape[::-1], flags=cv2.INTER_NEAREST, borderValue=110))
-        if self.learning and self.view and abs(frame.time_s - self._learnt_s) >= LEARN_EVERY_S + self.view.n_matches / 50:
+            pyramid = build_pyramid(
+                cv2.warpAffine(grey, back, grey.shape[::-1], flags=cv2.INTER_NEAREST, borderValue=110)
+            )
+        if (
+            self.learning
+            and self.view
+            and abs(frame.time_s - self._learnt_s) >= LEARN_EVERY_S + self.view.n_matches / 50
+        ):
             self._learnt_s = frame.time_s
             self.view.learn(pyramid)
         last = self._passed
         step_s, before = (frame.time_s - last.time_s, last.after) if last else (0.0, None)
         self._passed = Step(frame.time_s, step_s, before, pyramid, (*frame.scale, dx, dy))
         return self._passed
-
-    def _note(self, kind: str, start_s: float, end_s: float) -> None:
-        for known in self.log.conditions[-4:]:
-            if known.kind == kind and start_s - known.end_s <= MERGE_S:
-                known.end_s = end_s
-                return
-        self.log.record(self.log.conditions, Stretch(kind, start_s, end_s))
 
 
 def _median(values: ndarray) -> float:

@@ -38,6 +38,10 @@ class Event:
     start_time: str | None = None
     trail: tuple[Cause, ...] = field(default=(), repr=False, compare=False)  # the cause at moments of the event
 
+    @property
+    def peak_cause(self) -> Cause:
+        return min(self.trail, key=lambda cause: abs(cause.time_s - self.peak_s))
+
     def record(self) -> dict[str, Any]:
         """A row of events.csv."""
         values = vars(self) | dict(zip(("x0", "y0", "x1", "y1"), self.box, strict=True))
@@ -56,6 +60,7 @@ class Update:
     state: str
     id: int
     event: Event
+    snapshot: ndarray | None = field(default=None, repr=False, compare=False)  # RGB, if `watch` was asked for it
 
 
 @dataclass
@@ -100,8 +105,9 @@ class EventTracker:
             peak |= {"peak_s": min(max(cause.time_s, start_s), end_s), "score": score}
             if own is None:
                 self._count += 1
-                event = Event(self.source, start_s, end_s, known_s, track_ids=cause.track_ids, **peak)
-                own = _Open(self._count, replace(event, start_time=self._wall_time(start_s)), cause, end_s)
+                began_s = min(start_s, cause.since_s)
+                event = Event(self.source, began_s, end_s, known_s, track_ids=cause.track_ids, **peak)
+                own = _Open(self._count, replace(event, start_time=self._wall_time(began_s)), cause, end_s)
                 self._open.append(own)
             event = own.event
             if score > event.score:

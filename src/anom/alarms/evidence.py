@@ -1,7 +1,7 @@
 """What a detector's model says of a stretch of input, before calibration."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy import ndarray
@@ -27,9 +27,11 @@ class Cause:
     box: tuple[float, float, float, float]
     kind: str
     reason: str
+    since_s: float  # when the behaviour began
     track_ids: tuple[str, ...] = ()
     marks: ndarray = field(default_factory=lambda: np.zeros((0, 6)))  # cuboids: x0, y0, x1, y1, force, blamed
     paths: tuple[ndarray, ...] = ()  # the offender's, then those of the flow that it broke
+    path_times: ndarray = field(default_factory=lambda: np.zeros(0))  # of the offender's points
     tracks: tuple[int, ...] = ()  # the offender's fragments, as the features number them
 
     def mapped(self, to_input: Callable[[ndarray], ndarray]) -> "Cause":
@@ -38,7 +40,7 @@ class Cause:
         marks = self.marks.copy()
         marks[:, :4] = to_input(marks[:, :4].reshape(-1, 2)).reshape(-1, 4)
         paths = tuple(to_input(path) for path in self.paths)
-        return Cause(self.time_s, x, y, tuple(box), self.kind, self.reason, self.track_ids, marks, paths, self.tracks)
+        return replace(self, x=x, y=y, box=tuple(box), marks=marks, paths=paths)
 
 
 @dataclass(frozen=True)

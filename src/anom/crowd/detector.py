@@ -78,7 +78,9 @@ class CrowdDetector(Detector):
         if not runs or self.view_ is None:
             return None
         seen = Observed.of(joined([block for run in runs for block in run]))
-        return learn_model(seen, self.view_.size, self.n_words, self.n_topics, self.words == "motion", self.random_state)
+        return learn_model(
+            seen, self.view_.size, self.n_words, self.n_topics, self.words == "motion", self.random_state
+        )
 
     def _scorer(self, model: CrowdModel) -> CrowdScorer:
         return CrowdScorer(model, self.scoring, self.hop / (self.rate or 30))

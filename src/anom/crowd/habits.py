@@ -50,7 +50,9 @@ def usual_speeds(seen: Observed, shape: tuple[int, int], shares: ndarray, prior:
     row, column, _ = bins_of(seen, shape)
     # Weighting by speed squared gives the pace of those who travel, however many others stand about.
     weight = shares * seen.weight * seen.speed**2
-    total, mass = (np.bincount(row * shape[1] + column, w, np.prod(shape)).reshape(shape) for w in (weight * seen.speed, weight))
+    total, mass = (
+        np.bincount(row * shape[1] + column, w, np.prod(shape)).reshape(shape) for w in (weight * seen.speed, weight)
+    )
     count = np.bincount(row * shape[1] + column, shares * seen.weight, np.prod(shape)).reshape(shape)
     if prior is None:
         prior = np.broadcast_to(_perspective(total.sum(1), mass.sum(1), count.sum(1))[:, None], shape)
@@ -72,7 +74,9 @@ class Habits:
     def __post_init__(self) -> None:
         require_shape(self.speed, *self.overall_speed.shape, None)
         require_shape(self.traffic, *self.speed.shape[:2], N_HEADINGS, self.speed.shape[2])
-        if not (self.speed.size and min(self.speed.min(), self.overall_speed.min(), self.usual_movers, self.usual_force) > 0):
+        if not (
+            self.speed.size and min(self.speed.min(), self.overall_speed.min(), self.usual_movers, self.usual_force) > 0
+        ):
             raise ValueError("a usual speed is not positive")
         if self.traffic.min() < 0:
             raise ValueError("usual traffic is negative")

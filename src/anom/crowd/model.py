@@ -46,6 +46,10 @@ class CrowdModel:
     def reach(self) -> float:
         return 0.1 * max(self.size)
 
+    @property
+    def extent(self) -> tuple[float, float, float, float]:
+        return 0, 0, *self.size
+
     def corpus(self, seen: Observed) -> tuple[Corpus, ndarray]:
         """Each window as a document, and how far each cuboid is from its word."""
         words, distances = self.codebook.encode(_describe(seen, self.habits.overall_speed, self.knows_place))
@@ -71,7 +75,7 @@ class CrowdModel:
             length = 1.4 * BIN * CELL * np.clip(speed[2 * row + 1, 2 * column + 1] / top_speed, 0.5, 1)
             end = start + length * np.array([np.cos(angle), np.sin(angle)])
             strokes.append(Stroke(np.array([start, end]), float(min(traffic[row, column, heading], 1))))
-        return Sketch(group, title, (0, 0, *self.size), tuple(strokes))
+        return Sketch(group, title, self.extent, tuple(strokes))
 
 
 def _describe(seen: Observed, overall_speed: ndarray, knows_place: bool) -> Descriptions:

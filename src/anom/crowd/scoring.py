@@ -147,7 +147,9 @@ class CrowdScorer:
         time_s = float(seen.windows["start_s"][window] + seen.windows["end_s"][window]) / 2
         kind, (x, y) = self._kinds[channel], place.tolist()
         if own.start == own.stop:
-            return Cause(time_s, x, y, (0, 0, *self.model.size), kind, "the movement that was unusual has stopped")
+            return Cause(
+                time_s, x, y, (0, 0, *self.model.size), kind, "the movement that was unusual has stopped", time_s
+            )
         blame, pace = found.blame[own, channel], found.pace[own]
         worst = int(blame.argmax())
         hurrying = (pace > 1 + 0.5 * (pace[worst] - 1)) & (seen.weight[own] > 0.5)
@@ -163,7 +165,9 @@ class CrowdScorer:
         boxes = seen.cuboids["box"][own][:, [2, 1, 5, 4]] * float(CELL)
         box = (*boxes[blamed, :2].min(0).tolist(), *boxes[blamed, 2:].max(0).tolist())
         reason = self._reason(kind, place, seen.velocity[own][blamed], pace[blamed], seen.weight[own].sum())
-        return Cause(time_s, x, y, box, kind, reason, marks=np.column_stack([boxes, seen.cuboids["force"][own], blamed]))
+        return Cause(
+            time_s, x, y, box, kind, reason, time_s, marks=np.column_stack([boxes, seen.cuboids["force"][own], blamed])
+        )
 
     def _reason(self, kind: str, place: ndarray, velocities: ndarray, paces: ndarray, movers: float) -> str:
         where = phrases.region(*(place / self.model.size))

@@ -88,16 +88,17 @@ class Result:
         backdrop: str | os.PathLike[str] | None = None,
     ) -> None:
         """Write scores.csv, events.csv, summary.json and report.html, and with `clips` an MP4 of each event."""
-        from anom.outputs.clips import replacing_clips
+        from anom.outputs.clips import remove_stale_clips, write_clips
 
         folder = Path(folder)
         targets = [folder / name for name in ("scores.csv", "events.csv", "summary.json", "report.html")]
-        with replacing_clips(self if clips else None, folder / "clips", backdrop), replacing(*targets[: 3 + report]) as drafts:
+        with replacing(*targets[: 3 + report]) as drafts:
             tables.write_scores(drafts[0], ((source.log.source, source.rows) for source in self.sources))
             tables.write_events(drafts[1], self.events)
             tables.write_json(drafts[2], self.summary)
             if report:
                 drafts[3].write_text(self.report(backdrop), encoding="utf-8")
+        remove_stale_clips(folder / "clips", write_clips(self, folder / "clips", backdrop) if clips else set())
         if not report:
             targets[3].unlink(missing_ok=True)  # it would describe an earlier run
 

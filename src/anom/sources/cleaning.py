@@ -60,21 +60,21 @@ def _without_repeats(points: Points, rows: ndarray, roles: dict[str, str], has_f
     return rows[np.argsort(points.time_s[rows], kind="stable")]
 
 
-def _numbers(column: pd.Series, name: str) -> ndarray:
+def numbers(column: pd.Series, name: str) -> ndarray:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
     # One stray cell, or a first decimal comma far down, leaves a whole column as text.
     text = column.astype("string").str.strip().str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
-    numbers = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
-    misread = np.isnan(numbers) & text.str.contains(r"\d", na=False).to_numpy(bool)
+    values = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
+    misread = np.isnan(values) & text.str.contains(r"\d", na=False).to_numpy(bool)
     if misread.mean() > 0.01:
         raise InputError(f"column {name} holds {column[misread].iloc[0]!r}, which is not a plain number")
-    return numbers
+    return values
 
 
 def _positions(table: pd.DataFrame, roles: dict[str, str]) -> tuple[ndarray, ndarray]:
     def get(role: str) -> ndarray:
-        return _numbers(table[role], roles[role])
+        return numbers(table[role], roles[role])
 
     if "lon" in roles:
         return to_mercator(get("lon"), get("lat"))
@@ -98,7 +98,7 @@ def _seconds(table: pd.DataFrame, roles: dict[str, str], fps: float | None, log:
         if fps is None:
             raise InputError("it gives frame numbers but no times: give the frame rate with --fps")
         log.fps = fps
-        return _numbers(table["frame"], roles["frame"]) / fps
+        return numbers(table["frame"], roles["frame"]) / fps
     column, name = table["time"], roles["time"]
     if pd.api.types.is_timedelta64_dtype(column):
         return column.dt.total_seconds().to_numpy(float)
@@ -110,7 +110,7 @@ def _seconds(table: pd.DataFrame, roles: dict[str, str], fps: float | None, log:
                 return pd.to_timedelta(clock, errors="coerce").dt.total_seconds().to_numpy(float)
             column = table["date"].astype("string") + " " + column.astype("string")
         return _from_dates(column, name, log)
-    values = _numbers(column, name)
+    values = numbers(column, name)
     typical = np.median(values[np.isfinite(values)]) if np.isfinite(values).any() else 0.0
     stated = [unit for suffix, unit in UNITS.items() if re.fullmatch(f"(t|time|timestamp){suffix}", plain(name))]
     unix = [unit for unit in (1.0, 1e-3, 1e-6, 1e-9) if UNIX_TIMES[0] < typical * unit < UNIX_TIMES[1]]
@@ -140,8 +140,12 @@ def _local_dates(text: pd.Series, name: str, zoned: bool) -> pd.Series:
     first, second = (parts[i].astype(int) for i in (0, 2))
     dotted = bool((parts[1] == ".").any())
     if not dotted and len(parts) and max(first.max(), second.max()) <= 12 and (first != second).any():
-        raise InputError(f"column {name} holds {text.dropna().iloc[0]!r}, which may be day or month first: use ISO 8601")
-    values = pd.to_datetime(text, format="mixed", dayfirst=dotted or bool((first > 12).any()), errors="coerce", utc=zoned)
+        raise InputError(
+            f"column {name} holds {text.dropna().iloc[0]!r}, which may be day or month first: use ISO 8601"
+        )
+    values = pd.to_datetime(
+        text, format="mixed", dayfirst=dotted or bool((first > 12).any()), errors="coerce", utc=zoned
+    )
     if values.isna().mean() > 0.5:
         raise InputError(f"column {name} holds {text.dropna().iloc[0]!r}, which is not a date and time")
     return values

@@ -17,7 +17,11 @@ NAMES = {
         "time timestamp t datetime globaltime occurrence timesteptime ts",
     ),
     "frame": ("frame frameid framenumber frameindex frameidx framenum frameno framenr",),
-    "class": ("classname agenttype vehicleclass vclass objectclass", "class label type category vehicletype", "classid"),
+    "class": (
+        "classname agenttype vehicleclass vclass objectclass",
+        "class label type category vehicletype",
+        "classid",
+    ),
     "date": ("date",),
 }
 # The columns of each way to give a position, by role, in order of preference.
@@ -66,7 +70,9 @@ def assign_roles(header: list[str], given: Mapping[str, str] | str | None) -> di
 
     def only(role: str, columns: list[str]) -> str:
         if len(columns) > 1:
-            raise InputError(f"{' and '.join(columns)} could each be {role}: choose with --columns {role}=NAME; {listing}")
+            raise InputError(
+                f"{' and '.join(columns)} could each be {role}: choose with --columns {role}=NAME; {listing}"
+            )
         return columns[0]
 
     for role, groups in NAMES.items():
@@ -77,7 +83,9 @@ def assign_roles(header: list[str], given: Mapping[str, str] | str | None) -> di
     for layout, spellings in POSITIONS:
         placed = roles.keys() - NAMES.keys()
         for spelling in spellings.split(", "):
-            wanted = {role: name for role, name in zip(layout.split(), spelling.split(), strict=True) if role not in roles}
+            wanted = {
+                role: name for role, name in zip(layout.split(), spelling.split(), strict=True) if role not in roles
+            }
             if placed <= set(layout.split()) and all(name in free for name in wanted.values()):
                 roles |= {role: only(role, free[name]) for role, name in wanted.items()}
                 return _complete(roles, listing)

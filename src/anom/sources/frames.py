@@ -1,6 +1,7 @@
 """From pictures of any size and rate to small grey frames at the analysis rate."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -22,6 +23,7 @@ class Frame(NamedTuple):
     pyramid: Pyramid
     scale: tuple[float, float]  # the input's pixels per analysis pixel
     fresh: bool  # it does not continue the frame before
+    picture: Callable[[int], ndarray] | None = None  # the original in RGB, at most so wide, if it was kept
 
 
 def build_pyramid(grey: ndarray) -> Pyramid:
@@ -85,6 +87,10 @@ class Sampler:
 
     def interrupt(self) -> None:
         self._shape = None
+
+    def restart(self) -> None:
+        """The clock begins again."""
+        self._shape, self._last_s = None, -math.inf
 
     def take(self, time_s: float, grey: ndarray, full_size: tuple[int, int], quarter_turns: int = 0) -> Frame:
         """`full_size` is the upright picture's, which `grey` becomes after `quarter_turns` anticlockwise."""

@@ -1,7 +1,8 @@
 """How to read an input, and the record of how it was read."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from anom.errors import InputError
 
 MAX_RECORDS = 10_000  # gaps or conditions listed for one source; the totals go on counting
+MERGE_S = 1.0  # like conditions closer than this are one
 
 
 @dataclass(frozen=True)
@@ -61,17 +63,31 @@ class SourceLog:
     dropped_frames: int = 0
     gaps: list[Stretch] = field(default_factory=list)
     conditions: list[Stretch] = field(default_factory=list)
+    n_conditions: int = 0
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # particular to the kind of input
 
     def add_gap(self, kind: str, start_s: float, end_s: float) -> None:
         self.blind_s += max(end_s - start_s, 0.0)
-        self.record(self.gaps, Stretch(kind, start_s, end_s))
+        self.gaps.append(Stretch(kind, start_s, end_s))
+        del self.gaps[:-MAX_RECORDS]
 
-    @staticmethod
-    def record(records: list[Stretch], stretch: Stretch) -> None:
-        records.append(stretch)
-        del records[:-MAX_RECORDS]
+    def add_condition(self, kind: str, start_s: float, end_s: float) -> None:
+        for known in self.conditions[-4:]:
+            if known.kind == kind and start_s - known.end_s <= MERGE_S:
+                known.end_s = end_s
+                return
+        self.conditions.append(Stretch(kind, start_s, end_s))
+        self.n_conditions += 1
+        del self.conditions[:-MAX_RECORDS]
+
+    @contextmanager
+    def catching_errors(self) -> Iterator[None]:
+        """What stops this source is noted here, so that other sources still run."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            self.error = getattr(error, "strerror", None) or str(error)
 
     def wall_time(self, time_s: float) -> str | None:
         """ISO 8601, where the wall clock is known."""

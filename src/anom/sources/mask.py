@@ -47,7 +47,12 @@ def _fill(polygons: Any) -> ndarray:
     canvas = np.zeros((SIDE, SIDE), np.uint8)
     for polygon in [polygons] if np.ndim(polygons[0]) == 1 else polygons:
         corners = np.array(polygon, float)
-        if corners.ndim != 2 or corners.shape[1] != 2 or len(corners) < 3 or not ((corners >= 0) & (corners <= 1)).all():
+        if (
+            corners.ndim != 2
+            or corners.shape[1] != 2
+            or len(corners) < 3
+            or not ((corners >= 0) & (corners <= 1)).all()
+        ):
             raise ValueError("each polygon needs three or more [x, y] corners between 0 and 1")
         cv2.fillPoly(canvas, [np.round(corners * (SIDE - 1)).astype(np.int32)], 1)
     return canvas > 0

@@ -39,7 +39,9 @@ def to_mercator(lon: ndarray, lat: ndarray) -> tuple[ndarray, ndarray]:
 
 
 def from_mercator(points: ndarray) -> ndarray:
-    return np.degrees(np.stack([points[..., 0] / EARTH_RADIUS_M, np.arcsin(np.tanh(points[..., 1] / EARTH_RADIUS_M))], -1))
+    return np.degrees(
+        np.stack([points[..., 0] / EARTH_RADIUS_M, np.arcsin(np.tanh(points[..., 1] / EARTH_RADIUS_M))], -1)
+    )
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,9 @@ class TrackTable:
         check_rows(sum(map(len, tables)))
         self.log.details |= {"columns": roles, "rows": 0, "rows_dropped": 0, "tracks": 0, "axes": "picture"}
         if not tables:
-            return Points(np.zeros(0), np.zeros(0, int), np.zeros(0), np.zeros(0), np.zeros(0, np.int8), np.zeros(0, object))
+            return Points(
+                np.zeros(0), np.zeros(0, int), np.zeros(0), np.zeros(0), np.zeros(0, np.int8), np.zeros(0, object)
+            )
         if any(set(table.columns) != set(roles) for table in tables):
             raise InputError("tables can be joined only if they have the same columns")
         table = tables.pop() if len(tables) == 1 else pd.concat(tables, ignore_index=True)

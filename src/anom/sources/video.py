@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,13 @@ def quarter_turns(frame: Any) -> int:
     return round(frame.rotation / 90) % 4
 
 
+def upright_rgb(frame: Any, width: int) -> ndarray:
+    turns = quarter_turns(frame)
+    scale = min(1, width / (frame.height if turns % 2 else frame.width))
+    size = {"width": round(frame.width * scale), "height": round(frame.height * scale)}
+    return np.rot90(frame.to_ndarray(format="rgb24", interpolation="AREA", **size), turns)
+
+
 class Clock:
     """Seconds from the first frame, rising whatever the timestamps do."""
 
@@ -102,8 +110,8 @@ class Clock:
 class Video:
     """One file, URL or device."""
 
-    def __init__(self, location: str, options: ReadOptions, log: SourceLog) -> None:
-        self.location, self.options, self.log = location, options, log
+    def __init__(self, location: str, options: ReadOptions, log: SourceLog, keep_pictures: bool = False) -> None:
+        self.location, self.options, self.log, self.keep_pictures = location, options, log, keep_pictures
         self.live = is_url(location) or is_device(location)
         self.end_s = 0.0  # how far it has been read
 
@@ -201,7 +209,8 @@ class Video:
             check_size(*size)
             self.log.size = size
         luma = luma_of(frame)
-        return sampler.take(time_s, luma[::2] if frame.interlaced_frame else luma, size, turns)
+        taken = sampler.take(time_s, luma[::2] if frame.interlaced_frame else luma, size, turns)
+        return taken._replace(picture=partial(upright_rgb, frame)) if self.keep_pictures else taken
 
     def _report_damage(self, start_s: float, end_s: float) -> None:
         if start_s <= 0 < end_s < 0.5 or end_s < start_s:
@@ -241,7 +250,5 @@ class Video:
                 if time_s > end_s:
                     return
                 if time_s >= start_s and sampler.opens_tick(time_s, shown_s):
-                    shown_s, turns = time_s, quarter_turns(frame)
-                    scale = min(1, width / (frame.height if turns % 2 else frame.width))
-                    size = {"width": round(frame.width * scale), "height": round(frame.height * scale)}
-                    yield time_s, np.rot90(frame.to_ndarray(format="rgb24", interpolation="AREA", **size), turns)
+                    shown_s = time_s
+                    yield time_s, upright_rgb(frame, width)

@@ -51,10 +51,11 @@ def sample(
     seed: int,
     field: Field | None = None,
     vocabulary: int | None = None,
+    first_topics: ndarray | None = None,
 ) -> Sample:
     """Run one chain. A prior given as None is learnt. `vocabulary` may count words that the corpus leaves out."""
     field = field or Field(np.zeros(len(corpus) + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32))
-    chain = Chain(corpus.words, corpus.offsets, corpus.n_words, n_topics, *field, seed)
+    chain = Chain(corpus.words, corpus.offsets, corpus.n_words, n_topics, *field, seed, first_topics)
     vocabulary = vocabulary or corpus.n_words
     alphas = np.full(n_topics, FIRST_ALPHA if alpha is None else alpha, float)
     word_prior = FIRST_BETA if beta is None else beta

@@ -1,21 +1,24 @@
 """The first stage: MRF-LDA on each clip, whose documents are its track fragments (Section 3.1)."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from anom.arrays import offsets_of, run_starts
+from anom.threads import map_in_threads
 from anom.topics.corpus import Corpus
-from anom.topics.sampling import Field, sample
+from anom.topics.sampling import Field, Sample, sample
 from anom.traffic.links import Links
 from anom.traffic.tokens import Tokens
 
 N_SWEEPS = 40
 LEAST_TOKENS = 4  # in a topic; emptier ones are all alike under the cosine
 N_TRIAL_CLIPS = 6
+MOST_TOPICS = 128
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,12 @@ class Clip:
     corpus: Corpus
     vocabulary: ndarray
     field: Field
+    vehicles: ndarray  # for each fragment, its chain of linked fragments, from 0
 
 
 @dataclass(frozen=True)
 class Settings:
-    """A number of topics of None gives each clip one for each chain of linked fragments, up to 30."""
+    """A number of topics of None gives each clip one for each chain of linked fragments."""
 
     n_topics: int | None
     alpha: float
@@ -50,8 +54,9 @@ def cut_clips(tokens: Tokens, chosen: ndarray, links: Links, clip_s: float, coup
     doc[order] = np.cumsum(doc_starts) - 1
     inside = (number[links.earlier] == number[links.later]) & chosen[links.earlier] & chosen[links.later]
     ends, n_docs = (doc[links.earlier[inside]], doc[links.later[inside]]), int(doc_starts.sum())
-    weights = csr_array((links.weight[inside] * coupling, ends), (n_docs, n_docs))
+    weights = csr_array((links.weight[inside], ends), (n_docs, n_docs))
     weights = csr_array(weights.maximum(weights.T))  # W must be symmetric, or no joint distribution exists
+    vehicles = connected_components(weights, directed=False)[1]
     doc_offsets = np.append(np.flatnonzero(doc_starts), len(order))
     bounds = np.append(np.flatnonzero(run_starts(number[order[doc_starts]])), n_docs)
     clips = []
@@ -61,24 +66,36 @@ def cut_clips(tokens: Tokens, chosen: ndarray, links: Links, clip_s: float, coup
         corpus = Corpus(words.astype(np.int32), doc_offsets[first : end + 1] - doc_offsets[first], len(vocabulary))
         rows = weights.indptr[first : end + 1].astype(np.int64)
         neighbours = (weights.indices[rows[0] : rows[-1]] - first).astype(np.int32)
-        field = Field(rows - rows[0], neighbours, weights.data[rows[0] : rows[-1]].astype(np.float32))
-        clips.append(Clip(int(number[own[0]]), own, corpus, vocabulary, field))
+        field = Field(
+            rows - rows[0], neighbours, np.float32(coupling) * weights.data[rows[0] : rows[-1]].astype(np.float32)
+        )
+        chains = np.unique(vehicles[first:end], return_inverse=True)[1].astype(np.int32)
+        clips.append(Clip(int(number[own[0]]), own, corpus, vocabulary, field, chains))
     return clips
 
 
-def _n_topics(clip: Clip) -> int:
-    n_chains = len(clip.corpus) - len(clip.field.docs) // 2
-    return min(max(n_chains, len(clip.corpus) // 4, 1) + 1, 30)
+def _sample(clip: Clip, n_topics: int | None, n_words: int, seed: int, **settings: Any) -> Sample:
+    # From a random start, fragments that share no word end up in one topic and the sampler cannot part them.
+    first_topics = None if n_topics else clip.vehicles % MOST_TOPICS
+    return sample(
+        clip.corpus,
+        n_topics or min(int(clip.vehicles.max()) + 1, MOST_TOPICS),
+        n_sweeps=N_SWEEPS,
+        seed=(seed * 1_000_003 + clip.number) % 2**64,
+        field=clip.field,
+        vocabulary=n_words,
+        first_topics=first_topics,
+        **settings,
+    )
 
 
 def learn_priors(clips: list[Clip], n_topics: int | None, n_words: int, seed: int) -> tuple[float, float]:
     """Alpha and beta, as the medians of those learnt on a few of the fuller clips."""
     fuller = sorted(clips, key=lambda clip: len(clip.tokens))[len(clips) // 2 :]
-    states = [
-        sample(clip.corpus, n_topics or _n_topics(clip), n_sweeps=60, seed=seed, field=clip.field, vocabulary=n_words)
-        for clip in fuller[:: len(fuller) // N_TRIAL_CLIPS + 1]
-    ]
-    return float(np.median([state.alpha.mean() for state in states])), float(np.median([state.beta for state in states]))
+    states = [_sample(clip, n_topics, n_words, seed) for clip in fuller[:: len(fuller) // N_TRIAL_CLIPS + 1]]
+    return float(np.median([state.alpha.mean() for state in states])), float(
+        np.median([state.beta for state in states])
+    )
 
 
 def sample_clips(clips: list[Clip], n_tokens: int, n_words: int, settings: Settings, n_threads: int) -> ndarray:
@@ -88,21 +105,15 @@ def sample_clips(clips: list[Clip], n_tokens: int, n_words: int, settings: Setti
     """
 
     def run(clip: Clip) -> ndarray:
-        return sample(
-            clip.corpus,
-            settings.n_topics or _n_topics(clip),
-            alpha=settings.alpha,
-            beta=settings.beta,
-            n_sweeps=N_SWEEPS,
-            seed=(settings.seed * 1_000_003 + clip.number) % 2**64,
-            field=clip.field,
-            vocabulary=n_words,
+        return _sample(
+            clip, settings.n_topics, n_words, settings.seed, alpha=settings.alpha, beta=settings.beta
         ).assignments
 
-    with ThreadPoolExecutor(n_threads) as pool:
-        assignments = list(pool.map(run, clips))
+    assignments = map_in_threads(run, clips, n_threads)
     topic = np.full(n_tokens, -1)
-    for clip, own, first in zip(clips, assignments, offsets_of(np.array([a.max() + 1 for a in assignments])), strict=False):
+    for clip, own, first in zip(
+        clips, assignments, offsets_of(np.array([a.max() + 1 for a in assignments])), strict=False
+    ):
         topic[clip.tokens] = first + own
     filled = np.append(np.bincount(topic[topic >= 0]) >= LEAST_TOKENS, False)
     return np.where(filled, np.cumsum(filled) - 1, -1)[topic]

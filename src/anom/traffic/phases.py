@@ -13,8 +13,8 @@ from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 from anomcore.markov import forward
 
-PARTS = 3  # states in a phase: early, middle and late
-TEMPER = 0.5  # a second's categories are far from independent of each other and of the last second's
+PARTS = 4  # states in a phase: early, middle and late
+TEMPER = 0.22  # a second's signs are far from independent of each other
 N_ROUNDS = 12
 MEMORY_S, OWN_S = 40, 8  # how far back the phase is inferred from, and how far back a vehicle's own part is removed
 LEAP = 1e-4
@@ -27,22 +27,23 @@ class Cycle:
     transitions: ndarray
     presence: ndarray  # (n_signs, n_states): the chance of seeing each sign in a second
     occupancy: ndarray  # each state's share of time
+    temper: ndarray  # (n_signs,): what a second of each sign counts for, since it mostly repeats the last
 
     def __post_init__(self) -> None:
         require_shape(self.occupancy, None)
         require_shape(self.transitions, len(self.occupancy), len(self.occupancy))
         require_shape(self.presence, None, len(self.occupancy))
+        require_shape(self.temper, len(self.presence))
         chances = self.presence.size and self.presence.min() > 0 and self.presence.max() < 1
-        if not (chances and self.transitions.min() > 0 and self.occupancy.min() > 0 and len(self.occupancy) % PARTS == 0):
+        if not (
+            chances and self.transitions.min() > 0 and self.occupancy.min() > 0 and len(self.occupancy) % PARTS == 0
+        ):
             raise ValueError("the phases are out of range")
-
-    @property
-    def log_odds(self) -> ndarray:
-        return TEMPER * (np.log(self.presence) - np.log1p(-self.presence))
 
     def log_likelihoods(self, present: ndarray) -> ndarray:
         """(n_seconds, n_states) for `present`, (n_seconds, n_signs)."""
-        return present @ self.log_odds + TEMPER * np.log1p(-self.presence).sum(0)
+        absent = self.temper[:, None] * np.log1p(-self.presence)
+        return present @ (self.temper[:, None] * np.log(self.presence) - absent) + absent.sum(0)
 
     def smooth(self, present: ndarray) -> tuple[ndarray, ndarray]:
         """Each second's state given all seconds, and the expected number of each transition."""
@@ -70,7 +71,7 @@ class Cycle:
                 belief = normalised(belief)
         belief = belief[which]
         # With the vehicle gone, its sign is unknown rather than absent.
-        undo = np.vstack([self.presence**-TEMPER, np.ones(len(self.occupancy))])
+        undo = np.vstack([self.presence ** -self.temper[:, None], np.ones(len(self.occupancy))])
         for lag in range(OWN_S - 1, -1, -1):
             belief = belief @ self.transitions
             belief *= likelihoods[second - lag]
@@ -101,8 +102,10 @@ def learn_cycle(present: ndarray, clips: Corpus, topics: Topics) -> tuple[Cycle,
     states = np.eye(len(topics) * PARTS)[phase * PARTS + part]
     moves = states[:-1].T @ states[1:] + 0.1
     usual = (present.sum(0) + 0.5) / (len(present) + 1)
+    onsets = (np.diff(present, axis=0) > 0).sum(0)
+    temper = TEMPER * (onsets + 1) / (present.sum(0) + 2)
     for _ in range(N_ROUNDS):
         presence = (present.T @ states + 2 * usual[:, None]) / (states.sum(0) + 2)
-        cycle = Cycle(normalised(normalised(moves + 0.01) + LEAP), presence, normalised(states.sum(0) + 1))
+        cycle = Cycle(normalised(normalised(moves + 0.01) + LEAP), presence, normalised(states.sum(0) + 1), temper)
         states, moves = cycle.smooth(present)
     return cycle, states

@@ -44,8 +44,8 @@ class Steps:
         """For each step, a rate given for each token, integrated over its vehicle's last `span_s`."""
         return trailing_sums(self.previous, self.tokens.motion.time_s, self.last, values * self.seconds, span_s - 0.01)
 
-    def token_trails(self, chosen: ndarray | slice, span_s: float, most: int) -> ndarray:
-        return trails(self.previous, self.tokens.motion.time_s, self.last[chosen], span_s - 0.01, most)
+    def token_trails(self, tokens: ndarray, span_s: float, most: int) -> ndarray:
+        return trails(self.previous, self.tokens.motion.time_s, tokens, span_s - 0.01, most)
 
     def step_trails(self, span_s: float) -> ndarray:
         """(n_steps, n): each step and its vehicle's earlier ones, padded with -1."""
@@ -54,7 +54,9 @@ class Steps:
 
     def mixtures(self, categories: Topics) -> ndarray:
         """Each step's share of each category, from the words that its vehicle has just produced, across links."""
-        recent = self.token_trails(slice(None), RECENT_S, MOST_RECENT)
+        recent = self.token_trails(self.last, RECENT_S, MOST_RECENT)
         alike = (recent >= 0) & (self.tokens.standing[recent] == self.tokens.standing[self.last, None])
         corpus = Corpus.of(self.tokens.word[recent[alike]], alike.sum(1), self.tokens.grid.n_words)
-        return normalised(categories.fold_in(corpus, n_passes=3)[0] * categories.word_topic[self.tokens.word[self.last]])
+        return normalised(
+            categories.fold_in(corpus, n_passes=3)[0] * categories.word_topic[self.tokens.word[self.last]]
+        )

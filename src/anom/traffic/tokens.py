@@ -76,9 +76,17 @@ class Tokens:
         """Whether each token starts a fragment."""
         return run_starts(self.motion.fragment)
 
-    def links(self, predict: bool) -> Links:
-        """Links from a fragment's last token to another's first, as token indices."""
-        motion, starts = self.motion, np.flatnonzero(self.first)
+    @property
+    def wordy(self) -> ndarray:
+        """Whether each token has a word. Directions alone cannot say "standing"."""
+        return ~self.standing | self.grid.knows_standing
+
+    def links(self, predict: bool, enabled: bool) -> Links:
+        """Links from a fragment's last token to another's first, as token indices.
+
+        With `predict`, a fragment keeps only its best link back, or a queue would be one vehicle.
+        """
+        motion, starts = self.motion, np.flatnonzero(self.first & enabled)
         # Any token before a silence may turn out to be the last. Judging by that alone keeps scoring causal.
         next_s = np.where(np.roll(self.first, -1), np.inf, np.roll(motion.time_s, -1))
         ends = np.flatnonzero(next_s - motion.time_s > SHORTEST_BASELINE_S + 0.1)
@@ -91,12 +99,12 @@ class Tokens:
         )
         earlier, later = ends[links.earlier], starts[links.later]
         ended = (next_s[earlier] > motion.time_s[later]) & (motion.user[earlier] == motion.user[later])
-        return Links(earlier[ended], later[ended], links.weight[ended], links.misfit[ended])
+        kept = np.flatnonzero(ended)[np.lexsort((links.misfit[ended], later[ended]))]
+        kept = kept[run_starts(later[kept])] if predict else kept
+        return Links(earlier[kept], later[kept], links.weight[kept], links.misfit[kept])
 
     def chained(self, links: Links) -> ndarray:
-        """For each token, its vehicle's token before, or -1. A fragment continues the one that it fits best."""
+        """For each token, its vehicle's token before, or -1."""
         previous = np.where(self.first, -1, np.arange(len(self)) - 1).astype(np.int32)
-        order = np.lexsort((links.misfit, links.later))
-        best = order[run_starts(links.later[order])]
-        previous[links.later[best]] = links.earlier[best]
+        previous[links.later] = links.earlier
         return previous

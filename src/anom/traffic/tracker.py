@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 from numpy import ndarray
+from scipy.spatial import cKDTree
 
 from anom.alarms.camera import Step
 from anom.sources.frames import Pyramid
@@ -48,7 +49,7 @@ class VehicleTracker:
         self._corners = np.zeros((0, 12))
         self._count = 0
         self._road: ndarray | None = None  # the view without vehicles
-        self._road_s = -np.inf
+        self._tidied_s = -np.inf
 
     def advance(self, step: Step) -> tuple[ndarray, ndarray]:
         """The number and centre of each vehicle."""
@@ -56,9 +57,10 @@ class VehicleTracker:
             self._add_corners(step.before[0], step.after[0])
             self._move(step.before, step.after, step.step_s)
             self._group()
-        if step.time_s - self._road_s >= 0.5:
-            self._road_s = step.time_s
+        if step.time_s - self._tidied_s >= 0.5:
+            self._tidied_s = step.time_s
             self._update_road(step.after[0])
+            self._merge()
         return self._vehicles()
 
     def _cells(self, points: ndarray) -> tuple[ndarray, ndarray]:
@@ -97,6 +99,8 @@ class VehicleTracker:
         corners[:, AGE] += step_s
         corners[:, PATH] += distance
         corners[:, STANDING_S] = np.where(distance < 2 * step_s, corners[:, STANDING_S] + step_s, 0)
+        # What stops before it has got anywhere is a branch in the wind.
+        good &= (corners[:, STANDING_S] < 2) | (_length(corners[:, XY] - corners[:, START]) > 1.5 * TRAVEL)
         on_trial = (corners[:, AGE] < TRIAL_S) & (corners[:, STANDING_S] == 0)
         good &= np.where(corners[:, VEHICLE] > 0, corners[:, STANDING_S] < LONGEST_STAND_S, on_trial)
         good &= ((corners[:, XY] >= 2) & (corners[:, XY] < self._size - 3)).all(1)
@@ -125,11 +129,26 @@ class VehicleTracker:
             distances = np.where(corners[:, VEHICLE] > 0, apart[row], np.inf)
             neighbour = corners[distances.argmin()]
             offset = neighbour[XY] + neighbour[OFFSET] - corners[corner, XY]
-            if distances.min() < NEAR and np.hypot(*offset) < 2.5 * NEAR:
+            if distances.min() < NEAR and np.hypot(*offset) < 4 * NEAR:
                 corners[corner, VEHICLE], corners[corner, OFFSET] = neighbour[VEHICLE], offset
             else:
                 self._count = self._count % (2**31 - 1) + 1
                 corners[corner, VEHICLE] = self._count
+
+    def _merge(self) -> None:
+        """Groups whose corners mingle and move alike are one vehicle, which keeps the oldest number."""
+        corners = self._corners
+        moving = np.flatnonzero((corners[:, VEHICLE] > 0) & (_length(corners[:, VELOCITY]) > 8))
+        first, second = moving[cKDTree(corners[moving, XY]).query_pairs(NEAR / 2, output_type="ndarray").T]
+        velocity = corners[first, VELOCITY]
+        alike = _length(velocity - corners[second, VELOCITY]) < 0.1 * _length(velocity)
+        alike &= corners[first, VEHICLE] != corners[second, VEHICLE]
+        for pair in zip(first[alike], second[alike], strict=True):
+            older, younger = sorted(corners[list(pair)], key=lambda corner: corner[VEHICLE])
+            centre = older[XY] + older[OFFSET]
+            if older[VEHICLE] != younger[VEHICLE] and np.hypot(*centre - younger[XY] - younger[OFFSET]) < 3 * NEAR:
+                members = corners[:, VEHICLE] == younger[VEHICLE]
+                corners[members, VEHICLE], corners[members, OFFSET] = older[VEHICLE], centre - corners[members, XY]
 
     def _update_road(self, grey: ndarray) -> None:
         """Learn the empty road, and drop standing corners that lie on it: they slid off their vehicles."""
@@ -161,4 +180,6 @@ def _medians(values: ndarray, groups: ndarray, counts: ndarray) -> ndarray:
     spacing = 1e5  # more than any value, so that one sort orders by group and then by value
     ordered = np.sort(values + spacing * groups[:, None], 0)
     starts = np.cumsum(counts) - counts
-    return (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2 - spacing * np.arange(len(counts))[:, None]
+    return (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2 - spacing * np.arange(len(counts))[
+        :, None
+    ]

@@ -102,7 +102,9 @@ def learn_grid(place: ndarray, velocity: ndarray, user: ndarray, n_headings: int
     columns, rows = np.ceil(sides / cell - 1e-6).astype(int).clip(1) + 2 * MARGIN
     x, y = (low + high - np.array([columns, rows]) * cell) / 2
     layers = np.where(present, np.cumsum(present) - 1, -1)
-    return Grid((float(x), float(y)), float(cell), (int(rows), int(columns)), n_headings, knows_standing, layers, speeds)
+    return Grid(
+        (float(x), float(y)), float(cell), (int(rows), int(columns)), n_headings, knows_standing, layers, speeds
+    )
 
 
 def _travelling_speed(speed: ndarray) -> float:

@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import click
+
+from anom import phrases
+from anom.cli import options
+from anom.cli.terminal import progress_bars, say, show_result
+
+
+@click.command("demo", short_help="Make footage, find what was planted in it, and write reports.")
+@click.option(
+    "-o", "--output", type=options.FOLDER, default="anom-demo", show_default=True, help="The folder to write to."
+)
+def command(output: Path) -> int:
+    """Make footage of a walkway and a junction, learn each, and find the incidents that were planted."""
+    from anom.synthetic.demo import SCENES, make_footage
+
+    all_found = True
+    for kind in SCENES:
+        folder = output / kind
+        with progress_bars() as progress:
+            progress(f"making {kind} footage", 0, None)
+            normal, eventful, planted = make_footage(kind, folder)
+            progress(f"making {kind} footage", 1, 1)
+            detector = options.new_detector(kind, paper=False).fit(normal, progress=progress)
+            detector.save(folder / "model.anom")
+            result = detector.detect(eventful, progress=progress)
+            result.save(folder)
+        show_result(result, folder / "report.html")
+        found = sum(any(e.start_s < i.end_s and i.start_s < e.end_s for e in result.events) for i in planted)
+        say(f"Found {found} of {phrases.counted(len(planted), 'planted incident')}.", "")
+        all_found &= found == len(planted)
+    return int(not all_found)

@@ -1,0 +1,65 @@
+"""Arguments and options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+ABOVE_ZERO = click.FloatRange(0, 1e12, min_open=True)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+Decorator = Callable[[Any], Any]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+detector = click.argument("kind", type=click.Choice(["crowd", "traffic"]))
+inputs = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+folder = click.option("-o", "--output", type=FOLDER, required=True, help="The folder to write to.")
+jobs = click.option("--jobs", type=click.IntRange(1), help="Cores to use.  [default: all]")
+false_alarms = click.option(
+    "--false-alarms-per-hour",
+    type=click.FloatRange(0, 3600, min_open=True),
+    help="How often normal footage may raise an event.  [default: the model's, or 1]",
+)
+reading = _together(
+    click.option("--fps", type=ABOVE_ZERO, help="The frame rate, where the input has none or a wrong one."),
+    click.option("--columns", metavar="ROLE=NAME,...", help="A table's columns, such as id=car,time=t,x=east,y=north."),
+    click.option("--start", type=float, metavar="SECONDS", help="Skip what comes before."),
+    click.option("--duration", type=ABOVE_ZERO, metavar="SECONDS", help="Read no more than this."),
+    click.option("--join", is_flag=True, help="Treat the inputs as consecutive files of one recording."),
+    jobs,
+)
+learning = _together(
+    click.option("--paper", is_flag=True, help="Run the method as published, not the more accurate default."),
+    click.option("--seed", type=click.IntRange(0, 2**31 - 100), help="For the random numbers.  [default: 0]"),
+    click.option("--mask", help="What to ignore: a picture that is white there, or JSON polygons in 0-1 coordinates."),
+)
+writing = _together(
+    folder,
+    click.option("--clips", is_flag=True, help="Also write an annotated MP4 of each event."),
+    click.option("--no-report", is_flag=True, help="Skip report.html."),
+    click.option(
+        "--backdrop", type=click.Path(exists=True, dir_okay=False), help="A picture or video to draw tracks over."
+    ),
+)
+
+
+def given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def new_detector(kind: str, paper: bool, **params: Any) -> Any:
+    from anom.loading import detector_type
+
+    detector_class: Any = detector_type(kind)
+    return (detector_class.paper if paper else detector_class)(**given(**params))

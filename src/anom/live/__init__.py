@@ -1,0 +1,1 @@
+"""Live cameras, and sites of many."""

@@ -1,0 +1,84 @@
+"""SITE.toml: a site's named cameras."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from anom.errors import InputError
+from anom.sources.log import ReadOptions
+from anom.sources.secrets import is_url
+
+SETTINGS: dict[str, Any] = {
+    "detector": str,
+    "model": str,
+    "train": str | list,
+    "mask": str | list,
+    "recordings": str | list,
+    "source": str,
+    "false_alarms_per_hour": int | float,
+    "fps": int | float,
+    "columns": str | dict,
+}
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Paths are absolute. It has a `model`, or a `detector` with input to `train` on."""
+
+    name: str
+    detector: str | None = None
+    model: str | None = None
+    train: tuple[str, ...] = ()
+    mask: Any = None
+    recordings: tuple[str, ...] = ()
+    source: str | None = None
+    false_alarms_per_hour: float | None = None
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    def model_path(self, folder: Path) -> Path:
+        """`folder` is the site's output folder."""
+        return Path(self.model) if self.model else folder / self.name / "model.anom"
+
+
+def read_site(path: Path) -> list[Camera]:
+    """Paths in the file are relative to its folder."""
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        cameras = content.get("cameras")
+        if content.keys() != {"cameras"} or not isinstance(cameras, dict) or not cameras:
+            raise InputError("a site is made of tables such as [cameras.gate], and nothing else")
+        if len({name.casefold() for name in cameras}) < len(cameras):
+            raise InputError("two cameras' names differ only in case")
+        return [_camera(name, settings, path.resolve().parent) for name, settings in cameras.items()]
+    except (ValueError, OSError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+
+
+def _camera(name: str, settings: Any, base: Path) -> Camera:
+    if not re.fullmatch(r"\w([\w .-]*\w)?", name) or not isinstance(settings, dict):
+        raise InputError(f"camera {name!r} must be a table, named with letters, digits, spaces, dots and dashes")
+    for key, value in settings.items():
+        if key not in SETTINGS:
+            raise InputError(f"camera {name} has no setting {key}; there are {', '.join(SETTINGS)}")
+        listed_paths = key in ("train", "recordings") and isinstance(value, list)
+        if not isinstance(value, SETTINGS[key]) or (listed_paths and not all(isinstance(item, str) for item in value)):
+            raise InputError(f"camera {name}'s {key} has the wrong type")
+    if ("model" in settings) == ("train" in settings):
+        raise InputError(f"camera {name} needs either a model or input to train on")
+    if "train" in settings and settings.get("detector") not in ("crowd", "traffic"):
+        raise InputError(f'camera {name} needs detector = "crowd" or "traffic" to train')
+
+    def located(value: str) -> str:
+        return value if is_url(value) else str(base / value)
+
+    own = dict(settings)
+    reading = {key: own.pop(key) for key in ("fps", "columns") if key in own}
+    ReadOptions(**reading)
+    for key, value in own.items():
+        if key in ("train", "recordings"):
+            own[key] = tuple(map(located, [value] if isinstance(value, str) else value))
+        elif key in ("model", "source", "mask") and isinstance(value, str):
+            own[key] = located(value)
+    return Camera(name, reading=reading, **own)

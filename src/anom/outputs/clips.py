@@ -1,0 +1,47 @@
+"""An annotated MP4 for each event."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from anom.alarms.events import Event
+from anom.atomic import replacing
+from anom.outputs.encoding import write_mp4
+from anom.outputs.scenery import Backdrop, Scenery, sceneries
+from anom.threads import map_in_threads, n_workers
+
+if TYPE_CHECKING:
+    from anom.outputs.result import Result
+
+LEAD_IN_S, LEAD_OUT_S, LONGEST_S = 3.0, 1.0, 120.0
+FPS = 15
+_OURS = re.compile(r"event-\d{4,}-[a-z_]+\.mp4")
+
+
+def clip_name(number: int, event: Event) -> str:
+    """`number` is the event's row in events.csv, from 1."""
+    return f"event-{number:04d}-{event.kind}.mp4"
+
+
+def write_clips(result: "Result", folder: Path, backdrop: Backdrop) -> set[str]:
+    """The names of the clips written."""
+
+    def write(job: tuple[int, tuple[Event, Scenery]]) -> str:
+        number, (event, scenery) = job
+        start_s = max(event.start_s - LEAD_IN_S, event.peak_s - LONGEST_S / 2)
+        end_s = min(event.end_s + LEAD_OUT_S, start_s + LONGEST_S)
+        width = int(min(max(scenery.canvas.extent[2], 640), 1280)) if scenery.footage else 800
+        with replacing(folder / clip_name(number, event)) as (draft,), draft.open("wb") as file:
+            write_mp4(file, scenery.pictures(event, start_s, end_s, FPS, width, caption=True), FPS, crf=24)
+        return clip_name(number, event)
+
+    pairs = zip(result.sources, sceneries(result, backdrop), strict=True)
+    jobs = [(event, scenery) for source, scenery in pairs for event in source.events]
+    return set(map_in_threads(write, list(enumerate(jobs, 1)), n_workers(None)))
+
+
+def remove_stale_clips(folder: Path, current: set[str]) -> None:
+    """Clips are numbered by the rows of events.csv, so those of an earlier run would mislead."""
+    for path in folder.glob("event-*.mp4"):
+        if _OURS.fullmatch(path.name) and path.name not in current:
+            path.unlink()

@@ -1,0 +1,1 @@
+"""Generated footage and tracks with planted incidents, for the demo, the tests and the benchmarks."""

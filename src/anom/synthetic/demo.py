@@ -1,0 +1,26 @@
+"""The demo's footage."""
+
+from pathlib import Path
+
+from anom.atomic import replacing
+from anom.synthetic.common import Incident, film
+from anom.synthetic.junction import FPS, junction_pictures
+from anom.synthetic.walkway import walkway
+
+# How to draw each scene, the seconds of normal and of eventful footage, and what is planted when.
+SCENES = {
+    "crowd": (walkway, 180, 110, {"fast_mover": 10, "counter_flow": 30, "intrusion": 58, "running": 95}),
+    "traffic": (junction_pictures, 720, 280, {"red_light": 30, "wrong_way": 90, "u_turn": 140, "stalled": 200}),
+}
+
+
+def make_footage(kind: str, folder: Path) -> tuple[Path, Path, list[Incident]]:
+    """Write normal.mp4, eventful.mp4 and its labels.csv."""
+    draw, normal_s, eventful_s, times = SCENES[kind]
+    planted = [Incident(name, start_s) for name, start_s in times.items()]
+    normal = film(folder / "normal.mp4", draw(normal_s, seed=1), FPS)
+    eventful = film(folder / "eventful.mp4", draw(eventful_s, planted, seed=2), FPS)
+    rows = [f"{eventful.name},{incident.start_s:.1f},{incident.end_s:.1f},{incident.kind}\n" for incident in planted]
+    with replacing(folder / "labels.csv") as (draft,):
+        draft.write_text("file,start_s,end_s,kind\n" + "".join(rows), encoding="utf-8")
+    return normal, eventful, planted
