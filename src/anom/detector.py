@@ -9,9 +9,8 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy import ndarray
@@ -68,11 +67,10 @@ class Detector:
     random_state: int = 0
     n_jobs: int | None = None
 
-    if TYPE_CHECKING:
-        name: str
-        model_type: type
-        layout: dict[str, np.dtype]  # the arrays of a block
-        stretch_s: float  # how much of long input is kept in one piece
+    name: ClassVar[str]
+    model_type: ClassVar[type]
+    layout: ClassVar[dict[str, np.dtype]]  # the arrays of a block
+    stretch_s: ClassVar[float]  # how much of long input is kept in one piece
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -307,6 +305,6 @@ def require_range(detector: Detector, optional: bool = False, **ranges: tuple[fl
     for name, (low, high) in ranges.items():
         value, whole = getattr(detector, name), isinstance(low, int)
         if not (optional and value is None) and not (
-            isinstance(value, Integral if whole else Real) and low <= value <= high
+            isinstance(value, int | np.integer if whole else int | float | np.number) and low <= value <= high
         ):
             raise InputError(f"{name} must be a {'whole ' * whole}number from {low:g} to {high:g}")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.calibration import Calibration, calibrate, outlier_bounds, peaks_of
+from anom.alarms.calibration import Calibration, calibrate, corrected, outlier_bounds, peaks_of
 from anom.alarms.events import RELEASE
 from anom.alarms.evidence import Cause, Evidence
 from anom.blocks import Block, joined, runs_of
@@ -15,19 +15,20 @@ from anom.errors import InputError
 from anom.stages import Stages
 
 N_FOLDS = 5
+MOST_DISCOUNTED = 0.5
 
 
 @dataclass(frozen=True)
 class Wariness:
     """How readily a high value in training is taken for an incident."""
 
-    rarities: tuple[float, ...]  # for each round; see `outlier_bounds`
-    most: float  # the share of peaks that may be incidents
+    rarities: tuple[float, ...]  # for each round. For both fields, see `outlier_bounds`
+    widest: float
 
 
-VETTED = Wariness((4.0, 4.0, 4.0), 0.2)
-# Incidents that recur hide each other, so the first rounds discount freely and the last takes back the innocent.
-UNVETTED = Wariness((0.0, 1.0, 2.0, 2.0), 0.4)
+VETTED = Wariness((4.0, 4.0, 4.0), 4.0)
+# Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
+UNVETTED = Wariness((1.0, 2.0, 2.0), 1.25)
 
 
 @dataclass(frozen=True)
@@ -51,21 +52,27 @@ def train(stages: Stages, blocks: list[Block], wariness: Wariness, tell: Callabl
     seconds = sum(block.end_s - block.start_s for block in blocks)
     if seconds < stages.shortest_training_s - 0.25:
         raise InputError(f"{seconds:.1f} s of input is too little to learn from: {_needed(stages)}")
-    channels, causes = stages._channels(), {}
+    channels = stages._channels()
+    causes: dict[int, list[Cause]] = {}
     kept: Sequence[Block | None] = blocks
     for done, rarity in enumerate(wariness.rarities):
         left_out = _leave_out(stages, blocks, kept, lambda n, k=done: tell(k * N_FOLDS + n, (k + 1) * N_FOLDS + 1))  # type: ignore[misc]
         nothing = [np.zeros(len(part.evidence.start_s), bool) for part in left_out]
-        bounds = outlier_bounds(_peaks(stages, left_out, nothing), channels, rarity, wariness.most)
+        values = [part.evidence.values for part in left_out]
+        bounds = outlier_bounds(_peaks(stages, left_out, nothing, values), channels, rarity, wariness.widest)
         previous = causes.keys()
         incidents, causes = _find_incidents(stages, blocks, left_out, bounds)
         kept = [stages._discount(b, causes[i]) if i in causes and not b.trusted else b for i, b in enumerate(blocks)]
+        if sum(block is None for block in kept) > MOST_DISCOUNTED * len(blocks):
+            kept = _spare_the_mildest(blocks, kept, left_out, bounds)
         if causes.keys() == previous and (not causes or rarity == wariness.rarities[-1]):
             break
     # A long silence in a track table says nothing about false alarms.
     lengths = np.concatenate([np.minimum(part.evidence.end_s - part.evidence.start_s, 60) for part in left_out])
     discounted = np.concatenate(incidents)
-    calibration = calibrate(_peaks(stages, left_out, incidents), channels, float(lengths[~discounted].sum()))
+    calibration = calibrate(_peaks(stages, left_out, incidents, values), channels, float(lengths[~discounted].sum()))
+    worst = [calibration.scores(part.evidence, 0.0).max(1, keepdims=True) for part in left_out]
+    calibration = corrected(calibration, _peaks(stages, left_out, incidents, worst)[0])
     model = _learn(stages, kept, np.ones(len(blocks), bool))
     calibration = replace(calibration, lessons=_lessons(stages, model, calibration, blocks))
     return Trained(model, calibration, float(lengths[discounted].sum()))
@@ -106,12 +113,12 @@ def _leave_out(
     return parts
 
 
-def _peaks(stages: Stages, left_out: list[LeftOut], ignored: list[ndarray]) -> list[ndarray]:
+def _peaks(stages: Stages, left_out: list[LeftOut], ignored: list[ndarray], values: list[ndarray]) -> list[ndarray]:
+    """For each column of the parts' `values`, its peaks outside the `ignored` rows."""
+    parts = list(zip(left_out, values, ignored, strict=True))
     return [
-        np.concatenate(
-            [peaks_of(p.evidence, channel, stages.merge_s, rows) for p, rows in zip(left_out, ignored, strict=True)]
-        )
-        for channel in range(len(stages._channels()))
+        np.concatenate([peaks_of(part.evidence, own[:, column], stages.merge_s, rows) for part, own, rows in parts])
+        for column in range(values[0].shape[1])
     ]
 
 
@@ -141,6 +148,19 @@ def _find_incidents(
     return incidents, causes
 
 
+def _spare_the_mildest(
+    blocks: list[Block], kept: Sequence[Block | None], left_out: list[LeftOut], bounds: Calibration
+) -> list[Block | None]:
+    """Whatever fills most of the input is its normal, so only the worst blocks go."""
+    worst = np.full(len(blocks), -np.inf)
+    for part in left_out:
+        starts = [block.start_s for block in blocks[part.first : part.end]]
+        own = np.searchsorted(starts, part.evidence.start_s[part.evidence.row], "right").clip(1) - 1
+        np.maximum.at(worst, part.first + own, bounds.scores(part.evidence, 0.0).max(1))
+    spared = worst <= np.quantile(worst, 1 - MOST_DISCOUNTED)
+    return [rest or (block if spare else None) for block, rest, spare in zip(blocks, kept, spared, strict=True)]
+
+
 def _lessons(stages: Stages, model: Any, calibration: Calibration, blocks: list[Block]) -> ndarray:
     """Where trusted footage still raises an alarm, that kind of alarm needs more than it showed, at that place."""
     lessons: dict[tuple[float, ...], float] = {}
@@ -153,5 +173,5 @@ def _lessons(stages: Stages, model: Any, calibration: Calibration, blocks: list[
             for at, channel in zip(*np.nonzero(scores[suspects] >= -RELEASE), strict=True):
                 peak = scores[suspects[np.abs(times - times[at]) <= stages.merge_s], channel].max()
                 key = (channel, *np.round(evidence.places[suspects[at], channel] / spacing) * spacing)
-                lessons[key] = max(lessons.get(key, 0.0), 1.25 * peak + 2 * RELEASE)
+                lessons[key] = max(lessons.get(key, 0.0), 1.5 * peak + 2 * RELEASE)
     return np.array([(*key, relief) for key, relief in lessons.items()], float).reshape(-1, 4)

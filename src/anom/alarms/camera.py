@@ -40,6 +40,7 @@ class CameraMonitor:
         self._passed: Step | None = None  # the last step, if the next may continue it
         self.blind: str | None = None  # the condition that keeps frames from the detector
         self._changed = 0.0  # the share of pixels that changed in the last step
+        self._peak = 0.0  # the largest change of a pixel in the last step that had any
         self._still_since_s = math.inf
         self._shaken_s = self._located_s = self._learnt_s = -math.inf
         self._shift: tuple[int, int] | None = None  # None until the view is found
@@ -88,21 +89,24 @@ class CameraMonitor:
             if self._passed:
                 self._passed = self._passed._replace(after=_relit(self._passed.after, frame.pyramid))
         self._changed = changed
-        if jolt or (changed > 0.05 and self._moved_as_one(previous.pyramid, frame.pyramid)):
+        if jolt or (changed > 0.02 and self._moved_as_one(previous.pyramid, frame.pyramid)):
             self._shaken_s, self._shift, self._located_s = frame.time_s, None, -math.inf
         if frame.time_s - self._shaken_s < SETTLE_S:
             return "shake"
         return self._find_view(frame, calm=changed < 0.35)
 
     def _check_standing(self, previous: Frame, frame: Frame, changed: float) -> str | None:
-        """A picture that stops dead in mid-motion is repeated or frozen. One that comes to rest may be a quiet scene."""
-        if changed > 0 or cv2.norm(frame.pyramid[1], previous.pyramid[1], cv2.NORM_INF) > 3:
-            self._still_since_s = math.inf
+        """A picture that stops dead in mid-motion is repeated or frozen; one that comes to rest may just be quiet."""
+        peak = cv2.norm(frame.pyramid[1], previous.pyramid[1], cv2.NORM_INF)
+        if changed > 0 or peak > 6:
+            self._still_since_s, self._peak = math.inf, peak
             return None
         self._still_since_s = min(self._still_since_s, previous.time_s)
         standing_s = frame.time_s - self._still_since_s
-        if self._changed > 0.005:
-            return "repeat" if standing_s <= LONGEST_REPEAT_S and self._passed else "frozen"
+        if self._peak > 30 and standing_s <= LONGEST_REPEAT_S and self._passed:
+            return "repeat"
+        if self._peak > 30 and self._changed > 0.003:
+            return "frozen"
         if cv2.norm(frame.pyramid[0], previous.pyramid[0], cv2.NORM_L1) > 0.25 * frame.pyramid[0].size:
             self._still_since_s = frame.time_s  # sensor noise shows that the camera is alive
         elif standing_s > LONG_STILL_S:
@@ -120,7 +124,7 @@ class CameraMonitor:
         if np.count_nonzero(np.abs(shifts) > 0.06) < len(shifts) / 2:
             return False
         shifts *= 2
-        shifts = shifts[follow_patches(before[1], after[1], 2 * self._probes, shifts, 3)[:, 2] > 1.5]
+        shifts = shifts[follow_patches(before[1], after[1], 2 * self._probes, shifts, 3)[:, 2] > 0.5]
         if len(shifts) < len(self._probes) / 4:
             return False
         common = np.array([_median(shifts[:, 0]), _median(shifts[:, 1])])

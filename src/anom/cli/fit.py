@@ -53,9 +53,7 @@ def command(
         (detector.partial_fit if update else detector.fit)(inputs, progress=progress, **reading)
     detector.save(output)
     backed_s, rate = detector.calibration_.backed_s, detector.false_alarms_per_hour
-    say(
-        f"Saved {output}. {phrases.duration(backed_s)} of left-out footage backs its rate of {rate:g} false alarms an hour."
-    )
+    say(f"Saved {output}. False alarms: {rate:g} an hour, backed by {phrases.duration(backed_s)} of left-out footage.")
     if backed_s * rate < 3600:
         say(f"That rate is extrapolated: {phrases.duration(3600 / rate)} of footage or more would measure it.")
     if detector.discounted_s_:

@@ -54,7 +54,8 @@ class CrowdDetector(Detector):
     def paper(cls, **params: Any) -> Self:
         """As published, with a calibrated threshold in place of the paper's own."""
         published: dict[str, Any] = {"rate": None, "window": 30, "hop": 30, "n_words": 1000, "n_topics": 4}
-        return cls(**published | {"cuboids": "projections", "words": "force", "scoring": "likelihood"} | params)
+        published |= {"cuboids": "projections", "words": "force", "scoring": "likelihood"}
+        return cls(**published | params)
 
     def _check_params(self) -> None:
         super()._check_params()

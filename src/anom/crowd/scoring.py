@@ -19,8 +19,8 @@ LONGEST_ROW_S = 0.25
 SURPRISES = (
     (Channel("fast_mover", share=4, scale=0.06, floor=1.1), 0.6),
     (Channel("running", share=4, scale=0.07, floor=0.5), 0.2),
-    (Channel("counter_flow", share=0.5, scale=0.4, floor=0.5), 1.2),
-    (Channel("intrusion", share=0.5, scale=0.5, floor=0.5), 1.2),
+    (Channel("counter_flow", share=0.5, scale=0.35, floor=0.5), 1.2),
+    (Channel("intrusion", share=0.5, scale=0.33, floor=0.5), 1.2),
     (Channel("jam", share=0.5, scale=0.08, floor=0.2), 3.0),
     (Channel("crowding", share=0.25, scale=0.15, floor=0.3), 3.0),
     (Channel("unusual", share=0.25, scale=0.3, floor=1.0), 1.2),
@@ -94,8 +94,8 @@ class CrowdScorer:
         self._longest_row_s = LONGEST_ROW_S if scoring == "surprise" else np.inf
         spans = np.array([max(round(seconds / hop_s), 1) for _, seconds in channels])
         self._averaging = (np.arange(spans.max(), 0, -1)[:, None] <= spans) / spans
-        self._history: ndarray | None = None
-        self._floors = np.array([channel.floor for channel, _ in channels])
+        # The time before the segment is taken to have been normal.
+        self._history = np.tile([channel.floor for channel, _ in channels], (spans.max() - 1, 1))
 
     def push(self, block: Block) -> Evidence | None:
         if not len(block.arrays["windows"]):
@@ -121,10 +121,6 @@ class CrowdScorer:
         )
 
     def _averaged(self, values: ndarray) -> ndarray:
-        if self._history is None:
-            # With nothing known of the time before, brief evidence is taken as it is and long evidence must build up.
-            brief = (self._averaging > 0).sum(0) <= 3
-            self._history = np.tile(np.where(brief, values[0], self._floors / 2), (len(self._averaging) - 1, 1))
         known = np.vstack([self._history, values])
         self._history = known[len(values) :]
         recent = np.lib.stride_tricks.sliding_window_view(known, len(self._averaging), 0)

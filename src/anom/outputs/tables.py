@@ -45,7 +45,7 @@ def write_events(path: Path, events: Iterable[Event]) -> None:
 def log_record(log: SourceLog) -> dict[str, Any]:
     """A source's entry in summary.json."""
     record = asdict(log) | {"start_time": log.wall_time(0)}
-    return _rounded(record | record.pop("details"))
+    return _rounded(record | log.details)
 
 
 def _rounded(value: Any) -> Any:

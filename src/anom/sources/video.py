@@ -21,6 +21,7 @@ from anom.sources.secrets import expanded, is_url
 TIMEOUT_S = 5.0
 LONGEST_SMEAR_S = 20.0  # streams without keyframes heal by themselves
 CLOCK_JUMP_S = 1.1
+MOST_HELD_BACK = 18  # packets that a sound decoder may take without giving a frame
 PLANAR_BYTES = re.compile(r"gray|nv\d\d|yuv[aj]?4\d\dp")
 
 
@@ -74,6 +75,13 @@ def luma_of(frame: Any) -> ndarray:
     return frame.to_ndarray(format="gray16le" if frame.format.components[0].bits > 8 else "gray")
 
 
+def _timestamp(frame: Any, container: Any) -> float | None:
+    """AVI stores only the order of decoding, and frames come out in the order of showing."""
+    if container.format.name != "avi":
+        return frame.time
+    return None if frame.dts is None else float(frame.dts * frame.time_base)
+
+
 def quarter_turns(frame: Any) -> int:
     return round(frame.rotation / 90) % 4
 
@@ -114,6 +122,7 @@ class Video:
         self.location, self.options, self.log, self.keep_pictures = location, options, log, keep_pictures
         self.live = is_url(location) or is_device(location)
         self.end_s = 0.0  # how far it has been read
+        self._n_fruitless = 0  # packets since the last frame
 
     def frames(self, sampler: Sampler) -> Iterator[Frame]:
         """Frames for analysis. Damaged stretches are left out, and logged."""
@@ -128,14 +137,15 @@ class Video:
                     damaged_s = self.end_s if damaged_s is None else damaged_s
                     if frame is None:
                         continue
-                time_s = clock.advance(frame.time)
+                time_s = clock.advance(_timestamp(frame, container))
                 if time_s >= end_s:
                     break
                 previous_s, self.end_s = self.end_s, time_s + clock.period_s
                 if damaged_s is not None:
                     if frame.is_corrupt or not (frame.key_frame or time_s - damaged_s > LONGEST_SMEAR_S):
                         continue
-                    self._report_damage(max(damaged_s, start_s), time_s)
+                    if restarts == clock.restarts or time_s - damaged_s > 0.5:  # else it is the seam of two files
+                        self._report_damage(max(damaged_s, start_s), time_s)
                     damaged_s = None
                     sampler.interrupt()
                 elif time_s - previous_s > CLOCK_JUMP_S and time_s > start_s:
@@ -162,7 +172,9 @@ class Video:
             codec.options["skip_loop_filter"] = "all"
         log.fps = self.options.fps or float(stream.guessed_rate or stream.average_rate or 25)
         raw = bool(container.format.flags & av.format.Flags.no_timestamps.value)
-        if stream.duration and not raw:
+        if container.format.name == "avi" and stream.frames:  # its duration is scaled down to what is left of the file
+            log.duration_s = float(stream.frames * stream.time_base)
+        elif stream.duration and not raw:
             log.duration_s = float(stream.duration * stream.time_base)
         elif container.duration and not raw:
             # Matroska gives the time of the end, wherever the clock started.
@@ -193,8 +205,11 @@ class Video:
                         due_s = packet.pts * time_base - clock.origin
                         wanted = sampler.opens_tick(due_s, due_s - clock.period_s)
                         codec.skip_frame = "DEFAULT" if wanted else "NONREF"
+                    self._n_fruitless += 1
                     try:
-                        yield from packet.decode()
+                        for frame in packet.decode():
+                            self._n_fruitless = 0
+                            yield frame
                     except av.FFmpegError:
                         yield None
                 return
@@ -221,6 +236,9 @@ class Video:
     def _check_ending(self, container: Any, clock: Clock, damaged_s: float | None) -> None:
         if self.end_s == 0:
             raise InputError("no frame could be decoded")
+        if self._n_fruitless > MOST_HELD_BACK:
+            damaged_s = self.end_s if damaged_s is None else damaged_s
+            self.end_s += self._n_fruitless * clock.period_s
         stated_s = min(self.log.duration_s or 0, self.options.span()[1])
         guessed = self.live or clock.counting or clock.restarts or container.format.name.startswith("mpeg")
         if not guessed and stated_s - self.end_s > 1 + clock.period_s:
@@ -242,11 +260,11 @@ class Video:
             restarted = any(gap.kind == "clock_restart" for gap in self.log.gaps)
             if start_s > 2 and not clock.counting and not restarted:
                 first = next((frame for frame in spare._decode(container, stream, clock, sampler) if frame), None)
-                if first is not None and first.time is not None:
-                    clock.advance(first.time)
-                    container.seek(int((first.time + start_s) / stream.time_base), stream=stream)
+                if first is not None and (first_s := _timestamp(first, container)) is not None:
+                    clock.advance(first_s)
+                    container.seek(int((first_s + start_s) / stream.time_base), stream=stream)
             for frame in filter(None, spare._decode(container, stream, clock, sampler)):
-                time_s = clock.advance(frame.time)
+                time_s = clock.advance(_timestamp(frame, container))
                 if time_s > end_s:
                     return
                 if time_s >= start_s and sampler.opens_tick(time_s, shown_s):

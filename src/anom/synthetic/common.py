@@ -36,7 +36,8 @@ def textured(picture: ndarray, seed: int, strength: float = 7.0) -> ndarray:
 
 def film(path: Path, pictures: Iterable[ndarray], fps: int, noise: int = 3, **x264: object) -> Path:
     """Save pictures as a video, with a sensor's noise."""
-    random, grains = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    grains: list[ndarray] = []
 
     def noisy(picture: ndarray) -> ndarray:
         if len(grains) < 16:

@@ -1,6 +1,9 @@
 """The demo's footage."""
 
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from numpy import ndarray
 
 from anom.atomic import replacing
 from anom.synthetic.common import Incident, film
@@ -8,7 +11,7 @@ from anom.synthetic.junction import FPS, junction_pictures
 from anom.synthetic.walkway import walkway
 
 # How to draw each scene, the seconds of normal and of eventful footage, and what is planted when.
-SCENES = {
+SCENES: dict[str, tuple[Callable[..., Iterator[ndarray]], int, int, dict[str, int]]] = {
     "crowd": (walkway, 180, 110, {"fast_mover": 10, "counter_flow": 30, "intrusion": 58, "running": 95}),
     "traffic": (junction_pictures, 720, 280, {"red_light": 30, "wrong_way": 90, "u_turn": 140, "stalled": 200}),
 }

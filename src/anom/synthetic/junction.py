@@ -127,7 +127,7 @@ def _drive(vehicle: Vehicle, vehicles: list[Vehicle], green: int | None, now: fl
     ahead = [
         other.along - vehicle.along - 6.5
         for other in vehicles
-        if other.arm == vehicle.arm and other.along > vehicle.along and not other.incident
+        if other.arm == vehicle.arm and other.along > vehicle.along and other.route != "wrong_way"
         if other.route == vehicle.route or other.along < STOP_AT + 6
     ]
     room = min(ahead, default=99.0) if not incident else 99.0
@@ -155,7 +155,7 @@ def junction_tracks(
         for vehicle in vehicles
     ]
     time_s, track, x, y = np.array(rows).reshape(-1, 4).T
-    x, y = np.round([x, y] + random.normal(0, 0.5, (2, len(x))), 2)
+    x, y = np.round(np.array([x, y]) + random.normal(0, 0.5, (2, len(x))), 2)
     return {"time_s": time_s, "track_id": track.astype(int), "x": x, "y": y}
 
 

@@ -12,6 +12,7 @@ from anom.traffic.model import TrafficModel
 from anom.traffic.steps import Steps
 from anom.traffic.tokens import Motion
 
+QUEUE_S = 50.0
 PATH_S, MOST_PATH_POINTS = 20.0, 110
 
 
@@ -21,6 +22,7 @@ class Context:
     steps: Steps
     category: ndarray  # of each step, or -1
     names: dict[int, str]
+    stalling: ndarray  # each step's value in that channel
 
 
 def cause_of(
@@ -62,11 +64,12 @@ def way_of(model: TrafficModel, vector: complex) -> str:
 def explain_step(context: Context, step: int, kind: str) -> Cause:
     model, steps = context.model, context.steps
     tokens, motion = steps.tokens, steps.tokens.motion
+    step = _head_of_queue(context, step) if kind == "stalled" else step
     path = steps.token_trails(steps.last[step : step + 1], PATH_S, MOST_PATH_POINTS)[0]
     path = path[path >= 0]
     heading, training = complex(motion.velocity[path[:5]].sum()), f"{phrases.duration(model.trained_s)} of training"
     way, flows = way_of(model, heading), _usual_here(model, int(tokens.word[path[0]]))
-    n_guilty = np.count_nonzero(motion.time_s[path] > motion.time_s[path[0]] - 1.5)
+    n_guilty = int(np.sum(motion.time_s[path] > motion.time_s[path[0]] - 1.5))
     if kind == "wrong_phase":
         flows = _crossing_now(context, step, path, heading)
         if flows:
@@ -79,16 +82,26 @@ def explain_step(context: Context, step: int, kind: str) -> Cause:
     elif kind == "stalled":
         n_guilty = max(int(np.logical_and.accumulate(tokens.pace[path] < 0.25).sum()), 1)
         stood_s = steps.seconds[path[:n_guilty]].sum()
-        reason = f"stood for {'over ' * bool(stood_s >= PATH_S - 1)}{max(stood_s, 1):.0f} s where and when traffic keeps moving"
+        length = f"over {PATH_S - 1:.0f}" if stood_s >= PATH_S - 1 else f"{max(stood_s, 1):.0f}"
+        reason = f"stood for {length} s where and when traffic keeps moving"
     elif kind == "forbidden_turn":
         travelled = path[tokens.pace[path] > 0.25][:20]
-        n_guilty = np.count_nonzero(motion.time_s[path] > motion.time_s[path[0]] - TURN_S)
+        n_guilty = int(np.sum(motion.time_s[path] > motion.time_s[path[0]] - TURN_S))
         earlier = complex(motion.velocity[travelled[-5:]].sum())
         turn = "made a U-turn" if (earlier * heading.conjugate()).real < -0.6 * abs(earlier * heading) else "turned"
         reason = f"{turn} from going {way_of(model, earlier)} to going {way}; all but never seen in {training}"
     else:
         reason = f"moved {way} off every route seen in {training}"
     return cause_of(model, motion, path, context.names, kind, reason, flows, n_guilty)
+
+
+def _head_of_queue(context: Context, step: int) -> int:
+    """Those who wait behind a stalled vehicle look stalled too. The one that stopped first is at fault."""
+    steps, stalling = context.steps, context.stalling
+    odd = np.flatnonzero((steps.second == steps.second[step]) & (stalling >= min(0.3 * stalling[step], stalling[step])))
+    trails = steps.token_trails(steps.last[odd], QUEUE_S, int(6 * QUEUE_S))
+    slow = np.append(steps.tokens.pace < 0.25, False)[trails]
+    return int(odd[np.logical_and.accumulate(slow, 1).sum(1).argmax()])
 
 
 def _usual_here(model: TrafficModel, word: int) -> list[int]:

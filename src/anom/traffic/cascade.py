@@ -76,11 +76,13 @@ class TrafficCascade(Detector):
         found = self._recordings(sources, reading)
         if len(found) > 1:
             raise InputError("clip labels need a single input: join several with join=True")
-        labels, first = np.unique(np.asarray(clip_labels), return_inverse=True)[1], []
+        labels = np.unique(np.asarray(clip_labels), return_inverse=True)[1]
+        first_clip = None
 
         def label(recording: Recording, block: Block) -> Block:
-            first.append(first[0] if first else block.start_s // BLOCK_S)
-            index = int(block.start_s // BLOCK_S - first[0])
+            nonlocal first_clip
+            first_clip = block.start_s // BLOCK_S if first_clip is None else first_clip
+            index = int(block.start_s // BLOCK_S - first_clip)
             if index >= len(labels) and block.end_s - block.start_s > 1:
                 raise InputError(f"{len(labels)} clip labels are too few: one is needed for each {BLOCK_S:g} s")
             return replace(block, label=int(labels[min(index, len(labels) - 1)]))

@@ -17,7 +17,13 @@ UNKNOWN_BELOW = 0.05  # cosine to the nearest category
 
 
 def assess_clips(
-    model: TrafficModel, clip_s: float, links: bool, tokens: Tokens, first_clip: int, names: dict[int, str]
+    model: TrafficModel,
+    clip_s: float,
+    links: bool,
+    tokens: Tokens,
+    first_clip: int,
+    begun_s: float,
+    names: dict[int, str],
 ) -> Suspects:
     n_categories, n_words, motion = len(model.categories), model.grid.n_words, tokens.motion
     found = tokens.links(predict=model.grid.knows_standing, enabled=links)

@@ -44,7 +44,8 @@ def abnormal_words(stages: Sequence[Topics], words: ndarray, n_words: int, norma
 
     They are chosen greedily, since trying every subset takes 2 ** n steps. If a few are not enough, the list is empty.
     """
-    remaining, removed = words.tolist(), []
+    remaining = words.tolist()
+    removed: list[int] = []
     while remaining and len(removed) < MOST_REMOVED:
         trials = [word for left_out in remaining for word in remaining if word != left_out]
         fits = clip_fit(stages, Corpus.of(np.array(trials), np.full(len(remaining), len(remaining) - 1), n_words))

@@ -17,6 +17,7 @@ PLACE_SIGMA, PHASE_SIGMA, TURN_SIGMA = 0.8, 0.7, 1.5  # cells
 KNOWN = 1.0  # vehicles that must have produced a word for it to belong to a category
 PHASE_DOUBT = 0.8  # vehicles added to what was seen and to what was expected, shared among the states
 TURN_S = 4.0
+STOP_S = 12.0
 
 
 def exposure(steps: Steps) -> ndarray:
@@ -73,8 +74,11 @@ def fold_steps(steps: Steps, categories: Topics, support: ndarray) -> ndarray:
 
 
 def learn_support(steps: Steps) -> ndarray:
-    grid = steps.tokens.grid
-    return grid.smoothed(np.bincount(steps.tokens.word, exposure(steps), grid.n_words), PLACE_SIGMA)
+    """A stop counts once however long it lasts, or a few breakdowns would make a place to wait."""
+    tokens, grid = steps.tokens, steps.tokens.grid
+    stood_s = steps.trailing(tokens.standing, 20.0)[steps.step] * tokens.standing
+    counts = np.bincount(tokens.word, exposure(steps) * np.exp(-stood_s / STOP_S), grid.n_words)
+    return grid.smoothed(counts, PLACE_SIGMA)
 
 
 def learn_paces(steps: Steps) -> ndarray:

@@ -52,7 +52,8 @@ class Plan:
 
 def _timeline(runs: list[list[Block]]) -> tuple[ndarray, dict[int, int], float]:
     """All runs' points on one clock with tracks kept apart, the user's label for each block of it, and its length."""
-    parts, labels = [], {}
+    parts = []
+    labels: dict[int, int] = {}
     clock_s = seconds = 0.0
     n_tracks = 0
     for run in runs:
@@ -99,7 +100,8 @@ def learn_model(
     category = np.append(cluster_topics(topics, grid, plan.n_categories, smooth, plan.random_state), -1)[topic]
     categories = _categories(tokens, category, smooth)
 
-    expectations, clip_topics = None, ()
+    expectations = None
+    clip_topics: tuple[Topics, ...] = ()
     if plan.scoring == "tracks":
         expectations = _expectations(Steps.of(tokens, tokens.chained(links)), categories, labels, plan)
     else:

@@ -25,7 +25,8 @@ class Suspects:
     explain: Callable[[int, int], Cause]
 
 
-Assess = Callable[[Tokens, int, dict[int, str]], Suspects]  # tokens, the first slot wanted, and the tracks' names
+# Given tokens, the first slot wanted, when the segment began, and the tracks' names.
+Assess = Callable[[Tokens, int, float, dict[int, str]], Suspects]
 
 
 class TrafficScorer:
@@ -46,7 +47,9 @@ class TrafficScorer:
             points = unmasked(points, self._ignored, self.model.mask_extent, self.model.north_up)
         self._parts.append(points.view(np.uint8))
         self._names.update(block.names)
-        start_s = self._done_s = block.start_s if self._done_s is None else self._done_s
+        if self._done_s is None:
+            self._done_s = self._begun_s = block.start_s
+        start_s = self._done_s
         end_s = block.end_s if block.last else math.floor(block.end_s / slot_s + 1e-6) * slot_s
         if end_s <= start_s:
             return None
@@ -56,7 +59,9 @@ class TrafficScorer:
         self._names = {number: names[number] for number in np.unique(recent["track"]).tolist() if number in names}
 
         due = points if block.last else points[points["time_s"] < end_s - 2e-6]
-        suspects = self._assess(Tokens.of(due, self.model.grid), math.floor(start_s / slot_s + 1e-6), names)
+        suspects = self._assess(
+            Tokens.of(due, self.model.grid), math.floor(start_s / slot_s + 1e-6), self._begun_s, names
+        )
         # A stretch without suspects is quiet traffic, and makes one row.
         slots, which = np.unique(suspects.slot, return_inverse=True)
         starts = np.clip(slots * slot_s, start_s, end_s - 1e-9)

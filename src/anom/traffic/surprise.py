@@ -18,15 +18,16 @@ from anom.traffic.tokens import Tokens
 
 CHANNELS = (
     Channel("wrong_phase", share=6, scale=0.4, floor=1.0),
-    Channel("wrong_way", share=1.5, scale=0.3, floor=0.5),
-    Channel("stalled", share=1, scale=4.0, floor=6.0),
+    Channel("wrong_way", share=1.5, scale=0.35, floor=1.0),
+    Channel("stalled", share=1, scale=3.0, floor=4.0),
     Channel("forbidden_turn", share=1, scale=0.4, floor=1.0),
     Channel("off_route", share=0.5, scale=0.5, floor=1.0),
 )
-MOVING_SPAN_S, STANDING_SPAN_S = 2.0, 15.0
+MOVING_SPAN_S, WRONG_WAY_SPAN_S, STANDING_SPAN_S = 2.0, 3.0, 15.0  # over which evidence adds up
 # Lights matter where flows cross. Elsewhere, a word's rarity in a phase is mostly the chance of arrivals.
 NO_CONFLICT, CONFLICT_SHARE, CONFLICT_SIGMA = 0.1, 0.2, 1.5
 PAST_S = MEMORY_S + STANDING_SPAN_S + 10
+WARM_UP_S = 15.0
 RARE = 0.3  # vehicles: what a word that was never seen counts for
 
 
@@ -65,7 +66,7 @@ class Surprise:
         self.model, self.expected = model, model.expectations
         self._maps = _maps(model, self.expected.support)
 
-    def assess(self, links: bool, tokens: Tokens, first_second: int, names: dict[int, str]) -> Suspects:
+    def assess(self, links: bool, tokens: Tokens, first_second: int, begun_s: float, names: dict[int, str]) -> Suspects:
         steps = Steps.of(tokens, tokens.chained(tokens.links(predict=True, enabled=links)))
         category = expect.fold_steps(steps, self.model.categories, self.expected.support)
 
@@ -76,12 +77,14 @@ class Surprise:
         under_way = np.clip(4 * tokens.pace - 0.4, 0, 1) * ~tokens.standing
         crossing = under_way * maps.conflict[word]
         lift = self._lift(steps, category, crossing[steps.last], first_second - int(STANDING_SPAN_S) - 1)
-        standing_share = (self.expected.support[word] * (lift + 0.1) + 0.1) / (0.1 * maps.passing[word] + 0.1)
+        standing_share = (self.expected.support[word] * (lift + 0.1) + 0.1) / (0.05 * maps.passing[word] + 0.05)
         stalling = tokens.standing * -np.log(standing_share)
+        # At first the phase is a guess: its past is unseen, and video shows no queue until it moves.
+        informed = np.clip((steps.second - begun_s) / WARM_UP_S, 0.3, 1)
         values = np.column_stack(
             [
-                steps.trailing(crossing * -np.log(lift).clip(None, 0.3), MOVING_SPAN_S),
-                steps.trailing(travel * maps.wrong_way[word].clip(-1), MOVING_SPAN_S),
+                steps.trailing(crossing * -np.log(lift).clip(None, 0.3), MOVING_SPAN_S) * informed,
+                steps.trailing(travel * maps.wrong_way[word].clip(-1), WRONG_WAY_SPAN_S),
                 steps.trailing(stalling.clip(-0.5), STANDING_SPAN_S) * tokens.standing[steps.last],
                 steps.trailing(under_way * self._turning(steps), MOVING_SPAN_S),
                 steps.trailing(travel * maps.off_route[word].clip(-0.5), MOVING_SPAN_S),
@@ -91,7 +94,7 @@ class Surprise:
         due = due[np.argsort(steps.second[due], kind="stable")]
         place = tokens.motion.position[steps.last[due]]
         places = np.broadcast_to(np.stack([place.real, place.imag], -1)[:, None], (len(due), len(CHANNELS), 2))
-        context = Context(self.model, steps, category, names)
+        context = Context(self.model, steps, category, names, values[:, 2])
         return Suspects(
             steps.second[due],
             values[due],

@@ -107,7 +107,7 @@ class VehicleTracker:
         self._corners = corners[good]
 
     def _group(self) -> None:
-        """Corners that left their vehicle are dropped, and those that have travelled join a neighbour's or start one."""
+        """Drop corners that left their vehicle. Those that have travelled join a neighbour's, or start one."""
         corners = self._corners
         placed = np.flatnonzero(corners[:, VEHICLE])
         _, own, counts = np.unique(corners[placed, VEHICLE], return_inverse=True, return_counts=True)

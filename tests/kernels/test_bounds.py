@@ -1,0 +1,99 @@
+"""Whatever it is given, a kernel returns or raises ValueError.
+
+A stray index shows as an IndexError in the build with bounds checks, and a stray pointer under AddressSanitizer.
+"""
+
+import pkgutil
+from importlib import import_module
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import anomcore
+from anomcore import advection, areas, chains, codewords, contents, flow, gibbs, likelihood, markov, maxima
+from anomcore.resampling import resample
+from anomcore.splatting import Splatter
+
+ODD_FLOATS = [np.nan, np.inf, -np.inf, 1e30, -1e30, -1.0, 0.0, 1e-40, 31.999]
+ODD_INTEGERS = [-1, 0, 1, 2, 5, 9, 31, 2**31 - 1, -(2**31)]
+
+
+def filled(dtype, *shape):
+    return (np.random.default_rng(0).random(shape) * (250 if dtype == "u1" else 9) + 0.1).astype(dtype)
+
+
+def run_chain(*arguments):
+    chain = gibbs.Chain(*arguments[:-3])
+    chain.sweep(*arguments[-3:], 3)
+    return chain.assignments(), chain.counts()
+
+
+GREY, VOLUME, BOXES = filled("u1", 24, 32), filled("f4", 4, 6, 7), np.int32([[0, 1, 2, 3, 4, 7], [1, 1, 1, 2, 2, 2]])
+WORDS, OFFSETS, TOPICS = np.int32([0, 1, 2, 1, 0]), np.array([0, 3, 5]), (filled("f8", 3, 2), filled("f8", 2))
+CHAIN = np.int32([-1, 0, 1]), np.arange(3.0), np.int32([2, 1])
+LINKS = np.array([0, 1, 2]), np.int32([1, 0]), np.float32([1, 1])
+CALLS = {
+    "advect": (advection.advect, filled("f4", 4, 5, 7), filled("f4", 4, 5, 3), 4.0, 0.1, 0.5, 0.0, 0.2),
+    "grow_cuboids": (areas.grow_cuboids, VOLUME, VOLUME, VOLUME, np.int32([[1, 2, 3]]), 0.1),
+    "trailing_sums": (chains.trailing_sums, *CHAIN, np.ones(3), 5.0),
+    "trails": (chains.trails, *CHAIN, 5.0, 4),
+    "nearest": (codewords.nearest, filled("f4", 3, 5), filled("f4", 9, 5)),
+    "box_sums": (contents.box_sums, filled("f4", 4, 6, 7, 4), BOXES),
+    "box_values": (contents.box_values, VOLUME, BOXES, 1),
+    "follow_patches": (flow.follow_patches, GREY, GREY[::-1].copy(), 3 * filled("f4", 11, 2), filled("f4", 11, 2), 3),
+    "grid_flow": (flow.grid_flow, GREY, GREY[::-1].copy(), filled("u1", 6, 8), filled("f4", 3, 4, 3), 4, 3),
+    "Chain": (run_chain, WORDS, OFFSETS, 3, 9, *LINKS, 1, np.int32([0, 8]), filled("f8", 9), 0.1, 3.0),
+    "log_likelihood": (likelihood.log_likelihood, WORDS, OFFSETS, *TOPICS, 4, 1),
+    "fold_in": (likelihood.fold_in, WORDS, OFFSETS, *TOPICS, 2),
+    "forward": (markov.forward, filled("f8", 3), filled("f8", 3, 3), filled("f8", 5, 3)),
+    "triplane_maxima": (maxima.triplane_maxima, VOLUME, VOLUME, VOLUME, 0.0),
+    "resample": (resample, filled("f4", 9), np.array([0, 4]), np.array([4, 5]), 6),
+    "Splatter": (
+        lambda h, w, sigma, particles: Splatter((h, w), sigma).splat(particles),
+        8,
+        9,
+        1.0,
+        filled("f4", 6, 3),
+    ),
+}
+
+
+def spoil(value, draw):
+    if not isinstance(value, np.ndarray):
+        return draw(st.sampled_from(ODD_FLOATS if isinstance(value, float) else ODD_INTEGERS[:-2]))
+    if draw(st.booleans()) or not value.size:
+        shape = list(value.shape)
+        shape[draw(st.integers(0, value.ndim - 1))] = draw(st.integers(0, 13))
+        return np.resize(value, shape).copy()
+    spoilt = value.copy()
+    odd = {"f": ODD_FLOATS, "i": ODD_INTEGERS, "u": [0, 255]}[value.dtype.kind]
+    spoilt.flat[draw(st.integers(0, value.size - 1)) :: draw(st.integers(1, 40))] = draw(st.sampled_from(odd))
+    return spoilt
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", CALLS)
+@settings(max_examples=250)
+@given(data=st.data())
+def test_no_argument_leads_out_of_bounds(name, data):
+    kernel, *arguments = (np.copy(item) if isinstance(item, np.ndarray) else item for item in CALLS[name])
+    assert kernel(*arguments) is not None
+    for index in data.draw(st.lists(st.integers(0, len(arguments) - 1), min_size=1, max_size=3)):
+        arguments[index] = spoil(arguments[index], data.draw)
+    try:
+        assert kernel(*arguments) is not None
+    except (ValueError, OverflowError) as error:
+        assert str(error)
+
+
+def test_every_entry_point_is_covered():
+    modules = [import_module(f"anomcore.{module.name}") for module in pkgutil.iter_modules(anomcore.__path__)]
+    own = {n for m in modules for n, item in vars(m).items() if getattr(item, "__module__", "") == m.__name__}
+    assert {name for name in own if not name.startswith("_")} == {*CALLS, "use_avx2"}
+
+
+def test_a_chain_that_was_never_started_is_refused():
+    with pytest.raises(ValueError, match="not started"):
+        gibbs.Chain.__new__(gibbs.Chain).counts()

@@ -1,0 +1,81 @@
+"""Calibration, events, and learning from footage that is not clean."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import during
+
+from anom import CrowdDetector, TrafficCascade
+from anom.alarms.calibration import calibrate
+from anom.alarms.events import EventTracker
+from anom.alarms.evidence import Cause, Channel, Evidence
+from anom.judging import judge
+from anom.synthetic.common import Incident, film
+from anom.synthetic.junction import junction_tracks
+from anom.synthetic.walkway import walkway
+
+
+def evidence_of(values, explain=None):
+    starts = np.arange(len(values), dtype=float)
+    places = np.zeros((len(values), 1, 2))
+    return Evidence(starts, starts + 1, starts + 1, np.arange(len(values)), np.c_[values], places, explain)
+
+
+def test_hysteresis_and_merging_make_one_event_of_one_incident():
+    scores = np.array([-3, -0.5, 0.2, -0.5, 2, -3, 0.1, -3, -3, -3, -0.5, 1, -3.0])
+    evidence = evidence_of(scores, lambda row, _: Cause(row + 0.5, row, 0, (0, 0, 1, 1), "running", "", row))
+    tracker = EventTracker("a", 0, 2, 1, lambda time_s: None)
+    rows, updates = judge(evidence, evidence.values, tracker)
+    events = [update.event for update in updates + tracker.close() if update.state == "end"]
+    assert [(e.start_s, e.raised_s, e.end_s, e.peak_s, e.x) for e in events] == [
+        (2, 3, 7, 4.5, 4),
+        (11, 12, 12, 11.5, 11),
+    ]
+    assert np.flatnonzero(rows["alarm"]).tolist() == [2, 3, 4, 6, 11]
+
+
+@pytest.mark.parametrize("law", ["exponential", "gumbel"])
+def test_the_tail_is_extrapolated_far_past_the_training_peaks(law):
+    draw, rates = getattr(np.random.default_rng(0), law), []
+    unseen = evidence_of(draw(size=720 * 500))
+    for _ in range(15):
+        calibration = calibrate([draw(size=120)], [Channel("any", 1, 1.0, 0)], 600)
+        rates.append(np.count_nonzero(calibration.scores(unseen, 0) >= 0) / 500)
+    assert 1 / 3 < np.median(rates) < 3
+
+
+def test_the_rate_asked_for_is_the_rate_got_on_hours_of_tracks():
+    detector = TrafficCascade().fit(pd.DataFrame(junction_tracks(3600, seed=1, actuated=True)))
+    normal = pd.DataFrame(junction_tracks(3 * 3600, seed=2, actuated=True))
+    assert 10 / 3 < len(detector.detect(normal, false_alarms_per_hour=10).events) / 3 < 30
+
+
+def test_incidents_in_training_video_are_discounted_and_scan_finds_them(tmp_path):
+    incidents = [Incident("running", 30), Incident("fast_mover", 70), Incident("running", 100)]
+    footage = film(tmp_path / "a.mp4", walkway(130, incidents, seed=1), 10)
+    for events in (CrowdDetector().fit(footage).detect(footage).events, CrowdDetector().scan(footage).events):
+        assert [len(during(events, incident)) for incident in incidents] == [1, 1, 1]
+        assert len(events) == 3
+
+
+def test_incidents_in_training_tracks_are_discounted(clean_table):
+    incidents = [Incident(kind, 60 + 150 * i) for i, kind in enumerate(["red_light", "wrong_way"] * 2)]
+    detector = TrafficCascade().fit(pd.DataFrame(junction_tracks(800, incidents, seed=1)))
+    assert detector.discounted_s_ > 0
+    assert [event.kind for event in detector.detect(clean_table).events] == ["wrong_way", "wrong_phase"]
+
+
+def test_a_taught_crowd_alarm_is_gone_and_real_incidents_are_still_found(crowd, clean_video, tmp_path):
+    taught, again = (film(tmp_path / f"{s}.mp4", walkway(12, [Incident("fast_mover", 4)], seed=s), 10) for s in (4, 5))
+    assert len(crowd.detect([taught, again]).events) == 2
+    crowd.partial_fit(taught, start=2, duration=8)
+    assert not crowd.detect([taught, again]).events
+    assert [event.kind for event in crowd.detect(clean_video).events] == ["running"]
+
+
+def test_a_taught_traffic_alarm_is_gone_and_real_incidents_are_still_found(traffic, clean_table):
+    taught = pd.DataFrame(junction_tracks(90, [Incident("u_turn", 40)], seed=5))
+    (alarm,) = traffic.detect(taught).events
+    traffic.partial_fit(taught, start=alarm.start_s - 15, duration=35)
+    assert not traffic.detect(taught).events
+    assert [event.kind for event in traffic.detect(clean_table).events] == ["wrong_way", "wrong_phase"]
