@@ -52,7 +52,7 @@ def test_left_hand_traffic_with_actuated_lights_and_broken_tracks_in_metres():
     for incident in incidents:
         top = max(during(events, incident), key=lambda event: event.score)
         assert int(top.track_ids[0]) % 1_000_000 == incident.track_ids[0]
-    assert len(events) == 3
+    assert events == [event for incident in incidents for event in during(events, incident)]
 
 
 def test_vehicles_in_video_are_tracked_even_when_they_stop(junction_model, tmp_path):

@@ -23,7 +23,7 @@ def region(across: float, down: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 120:
+    if seconds < 119.5:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
 

@@ -18,6 +18,7 @@ TOP_SHARE = 0.3  # of the peaks, in a tail
 SURELY_NORMAL = 0.6  # the lowest share of peaks, which are never taken for incidents
 PRIOR_PEAKS = 8  # what a channel's stated scale counts for
 CORRECTING_PEAKS, TRUSTED_S = 16, 2400.0
+LESSON_REACH = 1.5
 LOWEST_SCORE = -20.0
 
 
@@ -48,7 +49,7 @@ class Calibration:
             raise ValueError("a calibration is out of range")
 
     def scores(self, evidence: Evidence, reach: float) -> ndarray:
-        """(n_suspects, n_channels). A lesson holds within `reach` of its place."""
+        """(n_suspects, n_channels). A lesson holds near its place, as measured by `reach`."""
         excess = (evidence.values - self.level) / self.scale
         # The scale is only estimated. Averaging over what it might be thickens the tail, most after short training.
         rarity = np.minimum(excess, 0) + self.n_peaks * np.log1p(np.maximum(excess, 0) / self.n_peaks)
@@ -59,7 +60,9 @@ class Calibration:
         relief = np.zeros_like(scores)
         for channel, x, y, taken_off in self.lessons:
             places, column = evidence.places[:, int(channel)], relief[:, int(channel)]
-            np.maximum(column, taken_off * (np.hypot(places[:, 0] - x, places[:, 1] - y) <= reach), out=column)
+            np.maximum(
+                column, taken_off * (np.hypot(places[:, 0] - x, places[:, 1] - y) <= LESSON_REACH * reach), out=column
+            )
         # Rounding hides the last bits, which depend on how the input was cut into blocks.
         return np.round(np.maximum(scores - relief, LOWEST_SCORE), 3)
 

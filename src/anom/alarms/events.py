@@ -11,6 +11,7 @@ from numpy import ndarray
 from anom.alarms.evidence import Cause
 
 RELEASE = 1.0  # an open event lasts while its score stays within this of the threshold
+FOLLOWER_HANDICAP = 1.5  # by which a latecomer must outscore the offender to take the blame
 UPDATE_EVERY_S = 2.0
 MAX_TRAIL, MAX_IDS = 120, 20
 EVENT_COLUMNS = (
@@ -110,7 +111,7 @@ class EventTracker:
                 own = _Open(self._count, replace(event, start_time=self._wall_time(began_s)), cause, end_s)
                 self._open.append(own)
             event = own.event
-            if score > event.score:
+            if score > event.score + FOLLOWER_HANDICAP * _follows(event, cause):
                 event = replace(event, track_ids=cause.track_ids + event.track_ids, **peak)
             trail = event.trail
             if own.id not in touched:
@@ -135,6 +136,11 @@ class EventTracker:
         ended = [item for item in self._open if item.event.end_s <= before_s + 1e-6]
         self._open = [item for item in self._open if item.event.end_s > before_s + 1e-6]
         return [Update("end", item.id, item.event) for item in ended]
+
+
+def _follows(event: Event, cause: Cause) -> bool:
+    """Whether this is another vehicle that joined in later, such as one held up by the offender."""
+    return bool(cause.track_ids) and event.track_ids[0] not in cause.track_ids and cause.since_s > event.start_s + 2
 
 
 def _thinned(trail: tuple[Cause, ...], peak_s: float) -> tuple[Cause, ...]:

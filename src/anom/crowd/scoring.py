@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from anom import phrases
 from anom.alarms.evidence import Cause, Channel, Evidence
-from anom.arrays import group_max
+from anom.arrays import group_max, normalised
 from anom.blocks import Block
 from anom.crowd.force import CELL
 from anom.crowd.habits import N_HEADINGS, bins_of, travel_of
@@ -49,7 +49,8 @@ def _surprises(model: CrowdModel, seen: Observed) -> _Findings:
     travel = travel_of(seen, pace)
 
     # A topic's traffic is scaled to the whole of training, so that rare topics are judged as firmly as common ones.
-    weights = mixture / np.maximum(habits.traffic.sum((0, 1, 2)) / max(habits.traffic.sum(), 1e-9), 0.05)
+    # The main topic is favoured, since whoever goes against it draws the mixture towards another.
+    weights = normalised(mixture**2) / np.maximum(habits.traffic.sum((0, 1, 2)) / max(habits.traffic.sum(), 1e-9), 0.05)
     along = (habits.traffic[row, column, heading] * weights).sum(1)
     against = (habits.traffic[row, column, (heading + N_HEADINGS // 2) % N_HEADINGS] * weights).sum(1)
     contrary = travel * np.log((against + 0.01) / (along + 0.01))

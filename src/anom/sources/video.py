@@ -208,7 +208,7 @@ class Video:
                     self._n_fruitless += 1
                     try:
                         for frame in packet.decode():
-                            self._n_fruitless = 0
+                            self._n_fruitless *= not packet.size  # the last, empty packet only drains the decoder
                             yield frame
                     except av.FFmpegError:
                         yield None

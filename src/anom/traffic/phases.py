@@ -35,6 +35,7 @@ class Cycle:
         require_shape(self.presence, None, len(self.occupancy))
         require_shape(self.temper, len(self.presence))
         chances = self.presence.size and self.presence.min() > 0 and self.presence.max() < 1
+        chances = chances and self.temper.min() >= 0 and self.temper.max() <= 1
         if not (
             chances and self.transitions.min() > 0 and self.occupancy.min() > 0 and len(self.occupancy) % PARTS == 0
         ):

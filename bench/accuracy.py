@@ -1,0 +1,178 @@
+"""Accuracy on a folder of labelled scenes: the default, the papers, their baselines, ablations and changed input.
+
+    python bench/accuracy.py SCENES [--changed] [--only NAME ...]
+
+A scene has train/, test/, labels.csv, and scene.json with its "detector" and "window_s".
+Each cell is AUROC, incidents found, and false alarms.
+"""
+
+import argparse
+import json
+import subprocess
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+from unittest.mock import patch
+
+import conftest  # noqa: F401 - keeps the libraries to one thread
+import numpy as np
+import pandas as pd
+from baselines import flat_scores
+from sklearn.decomposition import NMF, LatentDirichletAllocation
+
+from anom import CrowdDetector, TrafficCascade
+from anom.crowd import scoring
+from anom.evaluation import evaluate
+from anom.extraction import Extraction
+from anom.outputs.tables import write_events
+from anom.traffic import surprise
+
+KINDS = {"crowd": CrowdDetector, "traffic": TrafficCascade}
+PARAMS = {
+    "crowd": {
+        "fixed-size random cuboids": {"cuboids": "fixed"},
+        "whole-clip projections": {"cuboids": "projections"},
+        "words of force alone": {"words": "force"},
+        "no codebook": {"n_words": 1, "n_topics": 1},
+        "no LDA": {"n_topics": 1},
+        "likelihood as the score": {"scoring": "likelihood"},
+    },
+    "traffic": {
+        "no links": {"links": False},
+        "no MRF": {"coupling": 0.0},
+        "no categories": {"n_categories": 1},
+        "one phase topic": {"n_phases": 1},
+        "clips as the score": {"scoring": "clips"},
+    },
+}
+
+
+def without(target, name, index):
+    """Silences one channel."""
+    original = getattr(target, name)
+
+    def silenced(*arguments):
+        found = original(*arguments)
+        found.values[:, index] = -99
+        return found
+
+    return patch.object(target, name, silenced)
+
+
+def variants(kind):
+    """Name, detector, and a context in which to run it."""
+    detector = KINDS[kind]
+    yield "default", detector(), nullcontext()
+    yield "--paper", detector.paper(), nullcontext()
+    if kind == "crowd":
+        yield "--paper, fixed-size cuboids", detector.paper(cuboids="fixed"), nullcontext()
+    yield from ((name, detector(**params), nullcontext()) for name, params in PARAMS[kind].items())
+    if kind == "crowd":
+        for index, (channel, _) in enumerate(scoring.SURPRISES):
+            yield f"no `{channel.kind}` channel", detector(), without(scoring, "_surprises", index)
+    else:
+        yield (
+            "no witnesses",
+            detector(),
+            patch.object(surprise, "_witnessed", lambda steps, *_: np.ones((len(steps), 1))),
+        )
+        for index, channel in enumerate(surprise.CHANNELS):
+            yield f"no `{channel.kind}` channel", detector(), without(surprise.Surprise, "assess", index)
+
+
+def cell(scene, folder, window_s):
+    figures = evaluate(folder, scene / "labels.csv", window_s).figures
+    return f"{figures['auroc']:.3f}, {figures['found']}/{figures['incidents']}, {figures['false_alarms']}"
+
+
+def remembering_tracklets():
+    """Tracklets depend on no parameter, so each video is tracked once."""
+    read, known = Extraction.read, {}
+
+    def cached(extraction, recording, threaded=False):
+        if recording.log.source not in known:
+            known[recording.log.source] = list(read(extraction, recording, threaded)), extraction.monitor.view
+        blocks, extraction.monitor.view = known[recording.log.source]
+        return iter(blocks)
+
+    return patch.object(Extraction, "read", cached)
+
+
+def ablations(scene, kind, window_s, work):
+    with remembering_tracklets() if kind == "traffic" else nullcontext():
+        for name, detector, context in variants(kind):
+            with context:
+                detector.fit(scene / "train").detect(scene / "test").save(work, report=False)
+            yield name, cell(scene, work, window_s)
+        plsa = NMF(4, beta_loss="kullback-leibler", solver="mu", init="nndsvda", max_iter=400)
+        for name, model in (("single-layer LDA", LatentDirichletAllocation(4, random_state=0)), ("PLSA", plsa)):
+            flat_scores(KINDS[kind].paper(), model, scene).to_csv(work / "scores.csv")
+            write_events(work / "events.csv", [])
+            yield name, cell(scene, work, window_s).split(",")[0]
+
+
+def change_file(path, target, change):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix == ".mp4":
+        graph = {"mirrored": "hflip", "rescaled": "scale=trunc(iw*0.75)*2:-2", "another rate": "fps=source_fps*0.8"}[
+            change
+        ]
+        command = [
+            "ffmpeg",
+            "-v",
+            "error",
+            "-y",
+            "-i",
+            path,
+            "-vf",
+            graph,
+            "-crf",
+            "16",
+            "-preset",
+            "ultrafast",
+            target,
+        ]
+        subprocess.run(command, check=True)
+        return
+    table = pd.read_csv(path, sep=None, engine="python")
+    times = table.filter(regex="(?i)^time").iloc[:, 0]
+    changed = {
+        "mirrored": table.assign(x=-table.x),
+        "rescaled": table.assign(x=table.x * 0.37, y=table.y * 0.37),
+        "another rate": table[times.rank(method="dense") % 4 > 0],
+    }
+    changed[change].to_csv(target, index=False)
+
+
+def changes(scene, kind, window_s, work):
+    def run(detector, train, test, **reading):
+        detector.fit(train, **reading).detect(test).save(work, report=False)
+        return cell(scene, work, window_s)
+
+    for change in ("mirrored", "rescaled", "another rate"):
+        for path in scene.glob("t*/*"):
+            change_file(path, work / change / path.relative_to(scene), change)
+        yield change, run(KINDS[kind](), work / change / "train", work / change / "test")
+    with remembering_tracklets() if kind == "traffic" else nullcontext():
+        for seed in (1, 2):
+            yield f"seed {seed}", run(detector := KINDS[kind](random_state=seed), scene / "train", scene / "test")
+    half_s = sum(block.end_s - block.start_s for block in detector.memory_.blocks()) / len(detector.sources_) / 2
+    yield "half the training", run(KINDS[kind](), scene / "train", scene / "test", duration=half_s)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("scenes", type=Path)
+    parser.add_argument("--changed", action="store_true", help="change the input, and not the method")
+    parser.add_argument("--only", nargs="+", help="names of scenes")
+    arguments = parser.parse_args()
+    tables = {kind: {} for kind in KINDS}
+    for path in sorted(arguments.scenes.glob("*/scene.json")):
+        if not arguments.only or path.parent.name in arguments.only:
+            facts, rows = json.loads(path.read_text()), changes if arguments.changed else ablations
+            with tempfile.TemporaryDirectory() as folder:
+                column = dict(rows(path.parent, facts["detector"], facts["window_s"], Path(folder)))
+            tables[facts["detector"]][path.parent.name] = column
+    for table in map(pd.DataFrame, filter(None, tables.values())):
+        lines = [["", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
+        print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")

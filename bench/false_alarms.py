@@ -1,0 +1,32 @@
+"""The false alarms asked for and those got, on hours of generated normal input."""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from anom import CrowdDetector, TrafficCascade
+from anom.synthetic.common import film
+from anom.synthetic.junction import junction_tracks
+from anom.synthetic.walkway import walkway
+
+
+def compare(name, detector, normal, hours):
+    """One pass serves all rates: an event at a strict rate is an event at a laxer one with a high enough peak."""
+    events = detector.detect(normal, false_alarms_per_hour=10).events
+    got = [f"{rate} asked, {sum(10**-event.score <= rate for event in events) / hours:.2f} got" for rate in (1, 3, 10)]
+    print(f"{name}, {hours} h:", "; ".join(got), flush=True)
+
+
+if __name__ == "__main__":
+    normal = pd.DataFrame(junction_tracks(12 * 3600, seed=2, actuated=True, break_s=6))
+    for minutes in (15, 60):
+        training = pd.DataFrame(junction_tracks(60 * minutes, seed=1, actuated=True, break_s=6))
+        compare(f"tracks, {minutes} min of training", TrafficCascade().fit(training), normal, 12)
+    with tempfile.TemporaryDirectory() as folder:
+        training, video = (
+            film(Path(folder, f"{hours}.mp4"), walkway(3600 * hours, seed=hours), 10, preset="ultrafast")
+            for hours in (1, 4)
+        )
+        for minutes in (15, 60):
+            compare(f"crowd, {minutes} min of training", CrowdDetector().fit(training, duration=60 * minutes), video, 4)

@@ -1,0 +1,202 @@
+"""Each kernel on a small and a large input, with its best NumPy, SciPy or OpenCV equivalent."""
+
+import cv2
+import numpy as np
+from scipy import ndimage
+from scipy.cluster.vq import vq
+
+from anomcore.advection import advect
+from anomcore.areas import grow_cuboids
+from anomcore.chains import trailing_sums
+from anomcore.codewords import nearest
+from anomcore.contents import box_sums
+from anomcore.flow import follow_patches
+from anomcore.likelihood import fold_in, log_likelihood
+from anomcore.markov import forward
+from anomcore.maxima import triplane_maxima
+from anomcore.resampling import resample
+from anomcore.splatting import Splatter
+
+SIZES = {"small": 1, "large": 4}  # small is one window at the analysis size
+F32 = np.float32
+random = np.random.default_rng(0)
+
+
+def blobs(size):
+    volume = ndimage.gaussian_filter(random.random((4 * size, 44 * size, 64 * size), F32), 1.5)
+    return np.maximum(volume - np.quantile(volume, 0.8), 0).astype(F32)
+
+
+def advection(size):
+    flow = random.random((44 * size, 64 * size, 3), F32) * (blobs(size)[0, ..., None] > 0)
+    particles = random.random((*flow.shape[:2], 7), F32)
+
+    def peer():
+        sums = cv2.boxFilter(np.dstack([flow[..., :2] * flow[..., 2:], flow[..., 2]]), -1, (3, 3), normalize=False)
+        rows, columns = np.nonzero(flow[..., 2])
+        old, near = particles[rows, columns], sums[rows, columns]
+        mean = near[:, :2] / near[:, 2:] * 2.5
+        old[:, 4:6] += 0.5 * (mean - old[:, 4:6])
+        speed = (2 * mean + old[:, 2:4]) / 3
+        force = np.hypot(*((flow[rows, columns, :2] * 2.5 - speed) / 0.5 - (speed - old[:, 2:4]) / 0.1).T)
+        x, y = np.rint(np.c_[columns, rows] + old[:, :2] + speed * 0.1).astype(int).T
+        moved, order = np.zeros_like(particles), np.argsort(old[:, 6])
+        moved[y.clip(0, len(flow) - 1)[order], x.clip(0, flow.shape[1] - 1)[order]] = old[order]
+        return moved, force
+
+    return lambda: advect(particles, flow, 4, 0.1, 0.5, 0, 0.2), peer
+
+
+def splatting(size):
+    shape = 44 * size, 64 * size
+    points, splatter = (
+        random.random((400 * size**2, 3), F32) * F32([shape[1] - 1, shape[0] - 1, 1]),
+        Splatter(shape, 1.25),
+    )
+
+    def peer():
+        (x, y), (fx, fy) = points[:, :2].astype(int).T, (points[:, :2] % 1).T
+        cells = (y * shape[1] + x)[None] + np.array([[0], [1], [shape[1]], [shape[1] + 1]])
+        weights = points[:, 2] * np.array([(1 - fx) * (1 - fy), fx * (1 - fy), (1 - fx) * fy, fx * fy])
+        return cv2.GaussianBlur(np.bincount(cells.ravel(), weights.ravel(), np.prod(shape)).reshape(shape), (9, 9), 1.2)
+
+    return lambda: splatter.splat(points), peer
+
+
+def maxima(size):
+    volume = blobs(size)
+
+    def peer():
+        t, y, x = np.nonzero([(plane == cv2.dilate(plane, None)) & (plane > 0) for plane in volume])
+        padded = np.pad(volume, 1)
+        around = np.array([(dt, dy, dx) for dt in (0, 2) for dy, dx in ((1, 0), (1, 1), (1, 2), (0, 1), (2, 1))]).T[
+            ..., None
+        ]
+        return np.c_[t, y, x][volume[t, y, x] >= padded[t + around[0], y + around[1], x + around[2]].max(0)]
+
+    return lambda: triplane_maxima(volume, volume, volume, 0), peer
+
+
+def areas(size):
+    volume = blobs(size)
+    peaks = triplane_maxima(volume, volume, volume, 0)
+
+    def peer():
+        steps = np.vstack([-np.eye(3, dtype=int), np.eye(3, dtype=int)])[:, None] * np.arange(12)[:, None]
+        at = np.clip(peaks[:, None, None] + steps, 0, np.array(volume.shape) - 1)
+        return (np.diff(volume[at[..., 0], at[..., 1], at[..., 2]]) < 0).argmin(2)
+
+    return lambda: grow_cuboids(volume, volume, volume, peaks, 0), peer
+
+
+def contents(size):
+    volume = blobs(size)
+    boxes = grow_cuboids(volume, volume, volume, triplane_maxima(volume, volume, volume, 0), 0.6)
+    motion = np.stack([volume] * 4, -1)
+    return lambda: box_sums(motion, boxes), lambda: [
+        motion[a:d, b:e, c:f].sum((0, 1, 2)) for a, b, c, d, e, f in boxes.tolist()
+    ]
+
+
+def resampling(size):
+    lengths = random.integers(8, 24, 100 * size**3)
+    starts, values = np.cumsum(lengths) - lengths, random.random(lengths.sum(), F32)
+
+    def peer():
+        runs = (values[starts[lengths == n, None] + np.arange(n)] for n in np.unique(lengths))
+        return [cv2.resize(alike, (14, len(alike)), interpolation=cv2.INTER_CUBIC) for alike in runs]
+
+    return lambda: resample(values, starts, lengths, 14), peer
+
+
+def codewords(size):
+    vectors, book = random.random((100 * size**3, 18), F32), random.random((64, 18), F32)
+    return lambda: nearest(vectors, book), lambda: vq(vectors, book, check_finite=False)
+
+
+def flow(size):
+    before = cv2.GaussianBlur(random.integers(0, 255, (176 * size, 256 * size), np.uint8), (0, 0), 1.5)
+    after, points = np.roll(before, 1, 1), random.uniform(10, 166 * size, (400 * size**2, 2)).astype(F32)
+    settings = {"winSize": (8, 8), "maxLevel": 0, "criteria": (3, 6, 0.05)}
+    return (
+        lambda: follow_patches(before, after, points, np.zeros_like(points), 6),
+        lambda: cv2.calcOpticalFlowPyrLK(before, after, points, None, **settings),
+    )
+
+
+def _documents(size):
+    words = random.integers(256, size=(20 * size**3, 20), dtype=np.int32)
+    return words, np.arange(len(words) + 1) * 20, random.dirichlet(np.ones(256), 4).T.copy(), np.full(4, 0.3)
+
+
+def folding(size):
+    words, offsets, topics, alpha = _documents(size)
+
+    def peer():
+        chances, shares = topics[words], np.zeros((*words.shape, 4))
+        for _ in range(3):
+            shares = (alpha + shares.sum(1, keepdims=True) - shares) * chances
+            shares /= shares.sum(2, keepdims=True)
+        return shares.sum(1)
+
+    return lambda: fold_in(words.ravel(), offsets, topics, alpha, 3), peer
+
+
+def likelihood(size):
+    words, offsets, topics, alpha = _documents(size)
+
+    def peer():
+        counts, total, docs = np.tile(alpha, (len(words), 32, 1)), 0, np.arange(len(words))[:, None]
+        for column in words.T:
+            reached = (counts * topics[column, None]).reshape(len(words), -1).cumsum(1)
+            total += np.log(reached[:, -1])
+            targets = docs + (np.arange(32) + random.random((len(words), 32))) / 32
+            drawn = np.searchsorted((reached / reached[:, -1:] + docs).ravel(), targets)
+            counts = counts.reshape(-1, 4)[drawn // 4] + np.eye(4)[drawn % 4]
+        return total
+
+    return lambda: log_likelihood(words.ravel(), offsets, topics, alpha, 32, 0), peer
+
+
+def markov(size):
+    moves, likelihoods = random.dirichlet(np.ones(16), 16), random.random((200 * size**3, 16))
+
+    def peer():
+        beliefs = [moves[0]]
+        for row in likelihoods:
+            belief = beliefs[-1] @ moves * row
+            beliefs.append(belief / belief.sum())
+        return beliefs
+
+    return lambda: forward(moves[0], moves, likelihoods), peer
+
+
+def chains(size):
+    n = 3000 * size**3
+    previous, times, values = np.arange(-1, n - 1, dtype=np.int32), np.arange(n) / 5, random.random(n)
+    items = np.arange(0, n, 5, dtype=np.int32)
+
+    def peer():
+        at, total, since = items, np.zeros(len(items)), times[items] - 3
+        while (inside := (at >= 0) & (times[at] > since)).any():
+            total += values[at] * inside
+            at = np.where(inside, previous[at], -1)
+        return total
+
+    return lambda: trailing_sums(previous, times, items, values, 3), peer
+
+
+CASES = [
+    advection,
+    splatting,
+    maxima,
+    areas,
+    contents,
+    resampling,
+    codewords,
+    flow,
+    folding,
+    likelihood,
+    markov,
+    chains,
+]
