@@ -11,7 +11,7 @@ add_project_arguments(
 )
 
 kernels = [
-  'advection', 'areas', 'chains', 'codewords', 'contents', 'flow', 'gibbs',
+  'advection', 'areas', 'chains', 'contents', 'flow', 'gibbs',
   'likelihood', 'markov', 'maxima', 'resampling', 'splatting', 'vector',
 ]
 foreach kernel : kernels

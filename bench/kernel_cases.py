@@ -3,12 +3,10 @@
 import cv2
 import numpy as np
 from scipy import ndimage
-from scipy.cluster.vq import vq
 
 from anomcore.advection import advect
 from anomcore.areas import grow_cuboids
 from anomcore.chains import trailing_sums
-from anomcore.codewords import nearest
 from anomcore.contents import box_sums
 from anomcore.flow import follow_patches
 from anomcore.likelihood import fold_in, log_likelihood
@@ -109,11 +107,6 @@ def resampling(size):
     return lambda: resample(values, starts, lengths, 14), peer
 
 
-def codewords(size):
-    vectors, book = random.random((100 * size**3, 18), F32), random.random((64, 18), F32)
-    return lambda: nearest(vectors, book), lambda: vq(vectors, book, check_finite=False)
-
-
 def flow(size):
     before = cv2.GaussianBlur(random.integers(0, 255, (176 * size, 256 * size), np.uint8), (0, 0), 1.5)
     after, points = np.roll(before, 1, 1), random.uniform(10, 166 * size, (400 * size**2, 2)).astype(F32)
@@ -193,7 +186,6 @@ CASES = [
     areas,
     contents,
     resampling,
-    codewords,
     flow,
     folding,
     likelihood,

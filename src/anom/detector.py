@@ -294,10 +294,10 @@ def _check_rate(false_alarms_per_hour: float) -> None:
         raise InputError("false alarms per hour must be above 0 and at most 3600")
 
 
-def require_choice(detector: Detector, **choices: tuple[str, ...]) -> None:
+def require_choice(detector: Detector, **choices: tuple[Any, ...]) -> None:
     for name, allowed in choices.items():
         if getattr(detector, name) not in allowed:
-            raise InputError(f"{name} must be one of {', '.join(allowed)}")
+            raise InputError(f"{name} must be one of {', '.join(map(str, allowed))}")
 
 
 def require_range(detector: Detector, optional: bool = False, **ranges: tuple[float, float]) -> None:

@@ -172,6 +172,8 @@ def _lessons(stages: Stages, model: Any, calibration: Calibration, blocks: list[
             times = evidence.start_s[evidence.row[suspects]]
             for at, channel in zip(*np.nonzero(scores[suspects] >= -RELEASE), strict=True):
                 peak = scores[suspects[np.abs(times - times[at]) <= stages.merge_s], channel].max()
-                key = (channel, *np.round(evidence.places[suspects[at], channel] / spacing) * spacing)
-                lessons[key] = max(lessons.get(key, 0.0), 1.5 * peak + 2 * RELEASE)
+                marks = evidence.explain(suspects[at], channel).marks
+                blamed = marks[marks[:, 5] > 0, :4].reshape(-1, 2, 2).mean(1)
+                for x, y in np.round(np.vstack([evidence.places[suspects[at], channel], blamed]) / spacing) * spacing:
+                    lessons[channel, x, y] = max(lessons.get((channel, x, y), 0.0), 1.5 * peak + 2 * RELEASE)
     return np.array([(*key, relief) for key, relief in lessons.items()], float).reshape(-1, 4)

@@ -21,13 +21,13 @@ cdef inline float clamp(float value, float low, float high) noexcept nogil:
     return (value if value < high else high) if value > low else low
 
 
-cdef int require(bint condition, str message) except -1:
+cdef inline int require(bint condition, str message) except -1:
     if not condition:
         raise ValueError(message)
     return 0
 
 
-cdef int require_offsets(const int64_t[::1] offsets, Py_ssize_t total) except -1:
+cdef inline int require_offsets(const int64_t[::1] offsets, Py_ssize_t total) except -1:
     cdef Py_ssize_t i, n = offsets.shape[0]
     require(n > 0 and offsets[0] == 0 and offsets[n - 1] == total, "offsets must run from 0 to the number of items")
     for i in range(1, n):
@@ -35,7 +35,7 @@ cdef int require_offsets(const int64_t[::1] offsets, Py_ssize_t total) except -1
     return 0
 
 
-cdef int require_indices(const int32_t[::1] indices, Py_ssize_t limit) except -1:
+cdef inline int require_indices(const int32_t[::1] indices, Py_ssize_t limit) except -1:
     cdef Py_ssize_t i
     for i in range(indices.shape[0]):
         require(0 <= indices[i] < limit, "an index is out of range")

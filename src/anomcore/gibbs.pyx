@@ -4,13 +4,13 @@ import numpy as np
 
 from anomcore.vector import use_avx2
 
-from libc.math cimport expf
-
 include "common.pxi"
 
 cdef extern from "vector.h" nogil:
-    int draw_portable(const float*, const float*, const float*, const float*, float, const float*, int, float, float*)
-    int draw_avx2(const float*, const float*, const float*, const float*, float, const float*, int, float, float*)
+    float quick_exp(float)
+    ctypedef const float* Row "const float*"
+    int draw_portable(Row, Row, Row, Row, float, Row, Row, int, float, float*)
+    int draw_avx2(Row, Row, Row, Row, float, Row, Row, int, float, float*)
 
 cdef bint AVX2 = use_avx2()
 
@@ -44,10 +44,10 @@ cdef class Chain:
     """
 
     cdef Token[::1] tokens
-    cdef int64_t[::1] position, group_docs, group_tokens, link_offsets
+    cdef int64_t[::1] offsets, position, group_docs, group_tokens, link_offsets
     cdef int32_t[::1] link_docs
     cdef float[::1] link_weights, alpha, bound, one_hot, sums, totals_floor
-    cdef float[:, ::1] word_counts, doc_counts, field, scaled_field
+    cdef float[:, ::1] word_counts, doc_counts, field
     cdef int64_t[::1] totals
     cdef float beta, prior_mass
     cdef int n_topics, width
@@ -74,10 +74,10 @@ cdef class Chain:
         self.n_topics, self.state = n_topics, seed
         self.width = 4 if n_topics <= 4 else (n_topics + 7) // 8 * 8
         self.link_offsets, self.link_docs = np.array(link_offsets), np.array(link_docs)
-        self.link_weights = np.array(link_weights)
+        self.link_weights, self.offsets = np.array(link_weights), np.array(offsets)
         self.word_counts = aligned_rows(n_words, self.width)
         self.doc_counts = aligned_rows(offsets.shape[0] - 1, self.width)
-        self.field, self.scaled_field = aligned_rows(GROUP, self.width), aligned_rows(GROUP, self.width)
+        self.field = aligned_rows(GROUP, self.width)
         self.alpha, self.bound, self.sums, self.totals_floor = aligned_rows(4, self.width)
         self.one_hot = (np.arange(2 * self.width) == self.width).astype(np.float32)
         self.totals = np.zeros(n_topics, np.int64)
@@ -140,34 +140,27 @@ cdef class Chain:
                     self.sweep_group(group)
 
     cdef void renew_bound(self, Py_ssize_t topic, int64_t total) noexcept nogil:
-        cdef Py_ssize_t slot
-        self.totals_floor[topic] = max(0, total - 1 - total // 256) + self.prior_mass
+        self.totals_floor[topic] = max(0, total - 1 - total // 256 - min(total // 8, 3)) + self.prior_mass
         self.bound[topic] = 1 / self.totals_floor[topic]
-        if self.link_docs.shape[0]:
-            for slot in range(GROUP):
-                self.scaled_field[slot, topic] = self.field[slot, topic] * self.bound[topic]
 
     cdef void set_field(self, Py_ssize_t slot, Py_ssize_t doc) noexcept nogil:
         """The MRF factor of a document, which is constant while its own tokens move."""
         cdef Py_ssize_t k, link
         cdef float* field = &self.field[slot, 0]
-        cdef float* scaled = &self.scaled_field[slot, 0]
         cdef const float* counts
-        cdef float weight, top = 0
+        cdef float weight, pull = 0, top = 0
         for k in range(self.width):
             field[k] = 0
         for link in range(self.link_offsets[doc], self.link_offsets[doc + 1]):
             counts, weight = &self.doc_counts[self.link_docs[link], 0], self.link_weights[link]
             for k in range(self.width):
                 field[k] += weight * counts[k]
-        if self.link_offsets[doc] < self.link_offsets[doc + 1]:
-            top = field[0]
+            pull += weight * (self.offsets[self.link_docs[link] + 1] - self.offsets[self.link_docs[link]])
+        if pull > 40:  # the factor might overflow, and only its ratios matter
             for k in range(self.n_topics):
                 top = max(top, field[k])
-        weight = expf(-top)
-        for k in range(self.n_topics):
-            field[k] = weight if field[k] == 0 else expf(field[k] - top)
-            scaled[k] = field[k] * self.bound[k]
+        for k in range(self.width):
+            field[k] = quick_exp(field[k] - top)
 
     cdef void sweep_group(self, Py_ssize_t group) noexcept nogil:
         cdef Py_ssize_t i, doc, first = self.group_docs[group]
@@ -178,6 +171,7 @@ cdef class Chain:
         cdef float* word_row
         cdef float* doc_row
         cdef float* scale = &self.bound[0]
+        cdef float* field = NULL
         cdef float* floors = &self.totals_floor[0]
         cdef float* one_hot = &self.one_hot[width]
         cdef int64_t* totals = &self.totals[0]
@@ -190,18 +184,18 @@ cdef class Chain:
             old = token.topic
             word_row, doc_row = &self.word_counts[token.word, 0], &self.doc_counts[token.doc, 0]
             if linked:
-                scale = &self.scaled_field[token.doc - first, 0]
+                field = &self.field[token.doc - first, 0]
             if totals[old] - 1 + prior_mass < floors[old]:
                 self.renew_bound(old, totals[old])
             while True:
                 bits = random_bits(&state)
                 uniform = <int32_t>(bits >> 40) * <float>(1.0 / EXACT_FLOAT)
                 if AVX2:
-                    new = draw_avx2(word_row, doc_row, one_hot - old, &self.alpha[0], beta, scale, width, uniform,
-                                    &self.sums[0])
+                    new = draw_avx2(word_row, doc_row, one_hot - old, &self.alpha[0], beta, scale, field, width,
+                                    uniform, &self.sums[0])
                 else:
-                    new = draw_portable(word_row, doc_row, one_hot - old, &self.alpha[0], beta, scale, width, uniform,
-                                        &self.sums[0])
+                    new = draw_portable(word_row, doc_row, one_hot - old, &self.alpha[0], beta, scale, field, width,
+                                        uniform, &self.sums[0])
                 if new >= n_topics:  # rounding, once in millions of draws
                     new = old
                 mass = totals[new] - (new == old) + prior_mass

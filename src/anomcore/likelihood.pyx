@@ -3,6 +3,7 @@
 import numpy as np
 
 from libc.math cimport log
+from libc.string cimport memset
 
 include "common.pxi"
 
@@ -73,29 +74,41 @@ def fold_in(const int32_t[::1] words not None, const int64_t[::1] offsets not No
     predicted : (n_tokens,) the probability of each word given the rest of its document
     """
     require_corpus(words, offsets, word_topic, alpha)
-    cdef Py_ssize_t doc, i, k, _pass, start, length, n_topics = alpha.shape[0]
-    cdef double[:, ::1] mixtures = np.tile(alpha, (offsets.shape[0] - 1, 1))
-    cdef double[:, ::1] shares = np.empty((np.diff(offsets).max(initial=0), n_topics))
-    cdef double[::1] predicted = np.zeros(words.shape[0])
-    cdef double total, alpha_sum = np.sum(alpha)
+    cdef Py_ssize_t doc, i, k, _pass, start, length, longest = 0, n_topics = alpha.shape[0]
+    cdef double total, alpha_sum = 0
+    for doc in range(offsets.shape[0] - 1):
+        longest = max(longest, offsets[doc + 1] - offsets[doc])
+    for k in range(n_topics):
+        alpha_sum += alpha[k]
+    result = np.empty((offsets.shape[0] - 1, n_topics)), np.zeros(words.shape[0])
+    cdef double[:, ::1] mixtures = result[0], shares = np.empty((longest + 1, n_topics))
+    cdef double[::1] predicted = result[1]
+    cdef double* counts = &shares[longest, 0]
+    cdef double* mixture
+    cdef double* share
+    cdef const double* chance
     with nogil:
         for doc in range(mixtures.shape[0]):
-            start, length = offsets[doc], offsets[doc + 1] - offsets[doc]
-            for i in range(length):
-                for k in range(n_topics):
-                    shares[i, k] = 0
+            start, length, mixture = offsets[doc], offsets[doc + 1] - offsets[doc], &mixtures[doc, 0]
+            copy_row(&alpha[0], mixture, n_topics)
+            memset(&shares[0, 0], 0, length * n_topics * sizeof(double))
             for _pass in range(n_passes):
+                # All tokens see the last pass's counts, so that none waits for the one before.
+                copy_row(mixture, counts, n_topics)
+                copy_row(&alpha[0], mixture, n_topics)
                 for i in range(length):
-                    total = 0
+                    share, chance, total = &shares[i, 0], &word_topic[words[start + i], 0], 0
                     for k in range(n_topics):
-                        mixtures[doc, k] -= shares[i, k]
-                        shares[i, k] = mixtures[doc, k] * word_topic[words[start + i], k]
-                        total += shares[i, k]
-                    predicted[start + i] = total / (alpha_sum + length - 1)
+                        share[k] = (counts[k] - share[k]) * chance[k]
+                        total += share[k]
+                    predicted[start + i] = total
                     total = 1 / total if total > 0 else 0
                     for k in range(n_topics):
-                        shares[i, k] *= total
-                        mixtures[doc, k] += shares[i, k]
+                        share[k] *= total
+                        mixture[k] += share[k]
+            total = 1 / (alpha_sum + length - 1)
+            for i in range(length):
+                predicted[start + i] *= total
             for k in range(n_topics):
-                mixtures[doc, k] /= alpha_sum + length
-    return np.asarray(mixtures), np.asarray(predicted)
+                mixture[k] /= alpha_sum + length
+    return result

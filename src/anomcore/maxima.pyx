@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from libc.string cimport memchr
+
 include "common.pxi"
 include "planes.pxi"
 
@@ -19,6 +21,15 @@ cdef inline bint is_peak(const char* centre, Py_ssize_t a, Py_ssize_t n_a, Py_ss
     return True
 
 
+cdef void mark_hopeful(const float* row, const float* above, const float* below, Py_ssize_t width, float floor,
+                       uint8_t* flags) noexcept nogil:
+    """Rule out most of a row without a branch, so that the compiler vectorises it. The two ends stay marked."""
+    cdef Py_ssize_t x
+    for x in range(1, width - 1):
+        flags[x] = ((row[x] > floor) & (row[x] > row[x - 1]) & (row[x] >= row[x + 1]) & (row[x] >= above[x])
+                    & (row[x] >= below[x]))
+
+
 def triplane_maxima(Planes xoy not None, Planes xot not None, Planes yot not None, float floor):
     """The (t, y, x) of each point above `floor` in XOY that is a maximum in all three planes, as (n, 3) int32."""
     require_same_shape(xoy, xot, yot)
@@ -26,19 +37,22 @@ def triplane_maxima(Planes xoy not None, Planes xot not None, Planes yot not Non
     # No two maxima touch within XOY.
     result = np.empty((depth * ((height + 1) // 2) * ((width + 1) // 2), 3), np.int32)
     cdef int32_t[:, ::1] peaks = result
-    cdef float value
+    cdef const float[:, :, ::1] flat = np.ascontiguousarray(xoy)
+    cdef uint8_t[::1] hopeful = np.ones(width + 1, np.uint8)
+    cdef uint8_t* flags = &hopeful[0]
     with nogil:
-        for t in range(depth):
+        for t in range(depth if width else 0):
             for y in range(height):
-                for x in range(width):
-                    value = xoy[t, y, x]
-                    if not value > floor or (x + 1 < width and xoy[t, y, x + 1] > value) or (
-                            x > 0 and xoy[t, y, x - 1] >= value):
-                        continue
-                    if (is_peak(<const char*>&xoy[t, y, x], y, height, xoy.strides[1], x, width, xoy.strides[2])
+                mark_hopeful(&flat[t, y, 0], &flat[t, max(y - 1, 0), 0], &flat[t, min(y + 1, height - 1), 0], width,
+                             floor, flags)
+                x = <uint8_t*>memchr(flags, 1, width + 1) - flags
+                while x < width:
+                    if (flat[t, y, x] > floor and n < peaks.shape[0]
                             and is_peak(<const char*>&xot[t, y, x], t, depth, xot.strides[0], x, width, xot.strides[2])
-                            and is_peak(<const char*>&yot[t, y, x], t, depth, yot.strides[0], y, height, yot.strides[1])
-                            and n < peaks.shape[0]):
+                            and is_peak(<const char*>&xoy[t, y, x], y, height, xoy.strides[1], x, width, xoy.strides[2])
+                            and is_peak(<const char*>&yot[t, y, x], t, depth, yot.strides[0], y, height,
+                                        yot.strides[1])):
                         peaks[n, 0], peaks[n, 1], peaks[n, 2] = t, y, x
                         n += 1
+                    x = <uint8_t*>memchr(flags + x + 1, 1, width - x) - flags
     return result[:n].copy()

@@ -2,9 +2,17 @@
 
 import numpy as np
 
+from anomcore.vector import use_avx2
+
 from libc.math cimport exp, pi, sqrt
 
 include "common.pxi"
+
+cdef extern from "vector.h" nogil:
+    void stamp_portable(float*, Py_ssize_t, const float*, const float*, float)
+    void stamp_avx2(float*, Py_ssize_t, const float*, const float*, float)
+
+cdef bint AVX2 = use_avx2()
 
 cdef enum:
     PHASES = 32  # positions within a cell for which the bell is tabulated
@@ -33,12 +41,10 @@ cdef class Splatter:
         require(particles.shape[1] >= 3, "particles need x, y and a value")
         padded = np.zeros((self.n_rows + TAPS, self.n_columns + TAPS), np.float32)
         cdef float[:, ::1] plane = padded
-        cdef Py_ssize_t i, tap, row, column, dy
+        cdef Py_ssize_t i, row, column
         cdef double x, y
-        cdef float scale
-        cdef float across[TAPS]
+        cdef const float* across
         cdef const float* down
-        cdef float* target
         with nogil:
             for i in range(particles.shape[0]):
                 x, y = particles[i, 0] + 1.0, particles[i, 1] + 1.0
@@ -47,8 +53,8 @@ cdef class Splatter:
                 column, row = <Py_ssize_t>x, <Py_ssize_t>y
                 across = self.bells[<int>((x - column) * PHASES + 0.5)]
                 down = self.bells[<int>((y - row) * PHASES + 0.5)]
-                for dy in range(TAPS):
-                    scale, target = particles[i, 2] * down[dy], &plane[row + dy, column]
-                    for tap in range(TAPS):
-                        target[tap] += scale * across[tap]
+                if AVX2:
+                    stamp_avx2(&plane[row, column], plane.shape[1], down, across, particles[i, 2])
+                else:
+                    stamp_portable(&plane[row, column], plane.shape[1], down, across, particles[i, 2])
         return padded[TAPS // 2:TAPS // 2 + self.n_rows, TAPS // 2:TAPS // 2 + self.n_columns]

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import anomcore
-from anomcore import advection, areas, chains, codewords, contents, flow, gibbs, likelihood, markov, maxima
+from anomcore import advection, areas, chains, contents, flow, gibbs, likelihood, markov, maxima
 from anomcore.resampling import resample
 from anomcore.splatting import Splatter
 
@@ -39,7 +39,6 @@ CALLS = {
     "grow_cuboids": (areas.grow_cuboids, VOLUME, VOLUME, VOLUME, np.int32([[1, 2, 3]]), 0.1),
     "trailing_sums": (chains.trailing_sums, *CHAIN, np.ones(3), 5.0),
     "trails": (chains.trails, *CHAIN, 5.0, 4),
-    "nearest": (codewords.nearest, filled("f4", 3, 5), filled("f4", 9, 5)),
     "box_sums": (contents.box_sums, filled("f4", 4, 6, 7, 4), BOXES),
     "box_values": (contents.box_values, VOLUME, BOXES, 1),
     "follow_patches": (flow.follow_patches, GREY, GREY[::-1].copy(), 3 * filled("f4", 11, 2), filled("f4", 11, 2), 3),

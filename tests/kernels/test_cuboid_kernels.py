@@ -8,10 +8,10 @@ import pytest
 from scipy import ndimage, stats
 from scipy.spatial.distance import cdist
 
+from anom.crowd.codebook import nearest
 from anom.crowd.cuboids import adapted_boxes
 from anomcore.advection import advect
 from anomcore.areas import grow_cuboids
-from anomcore.codewords import nearest
 from anomcore.contents import box_sums, box_values
 from anomcore.maxima import triplane_maxima
 from anomcore.resampling import resample

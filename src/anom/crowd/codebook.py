@@ -8,10 +8,18 @@ import numpy as np
 from numpy import ndarray
 
 from anom.arrays import offsets_of, require_shape
-from anomcore.codewords import nearest
 from anomcore.resampling import resample
 
 MOST_CLUSTERED = 30  # cuboids for each codeword
+
+
+def nearest(vectors: ndarray, codewords: ndarray) -> tuple[ndarray, ndarray]:
+    """Each vector's nearest codeword and squared distance. In float64, so that batching cannot change the choice."""
+    vectors, codewords = vectors.astype(float), codewords.astype(float)
+    squares = vectors @ (-2 * codewords.T)
+    squares += (codewords**2).sum(1)
+    closest = squares.argmin(1)
+    return closest, ((vectors - codewords[closest]) ** 2).sum(1)
 
 
 @dataclass(frozen=True)

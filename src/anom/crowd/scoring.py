@@ -41,7 +41,7 @@ def _surprises(model: CrowdModel, seen: Observed) -> _Findings:
     """Each cuboid against what the window's topics lead one to expect at its place."""
     habits, n_windows = model.habits, len(seen.windows)
     corpus, distances = model.corpus(seen)
-    mixtures, predicted = model.topics.fold_in(corpus, n_passes=2)
+    mixtures, predicted = model.topics.fold_in(corpus, n_passes=3)
     mixture = mixtures[seen.window]
     row, column, heading = bins_of(seen, habits.speed.shape)
     usual_speed = (habits.speed[row, column] * mixture).sum(1)

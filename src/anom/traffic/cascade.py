@@ -91,7 +91,7 @@ class TrafficCascade(Detector):
 
     def _check_params(self) -> None:
         super()._check_params()
-        require_choice(self, words=("smooth", "plain"), scoring=("tracks", "clips"))
+        require_choice(self, words=("smooth", "plain"), scoring=("tracks", "clips"), links=(True, False))
         require_range(self, clip_s=(1.0, 600.0), n_headings=(4, 32), coupling=(0.0, 10.0))
         require_range(self, optional=True, n_topics=(1, 1000), n_categories=(1, 200), n_phases=(1, 32))
         require_range(self, optional=True, alpha=(1e-6, 1e3), beta=(1e-6, 1e3))

@@ -86,7 +86,7 @@ class Tokens:
 
         With `predict`, a fragment keeps only its best link back, or a queue would be one vehicle.
         """
-        motion, starts = self.motion, np.flatnonzero(self.first & enabled)
+        motion, starts = self.motion, np.flatnonzero(self.first & bool(enabled))
         # Any token before a silence may turn out to be the last. Judging by that alone keeps scoring causal.
         next_s = np.where(np.roll(self.first, -1), np.inf, np.roll(motion.time_s, -1))
         ends = np.flatnonzero(next_s - motion.time_s > SHORTEST_BASELINE_S + 0.1)

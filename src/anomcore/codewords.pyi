@@ -1,3 +1,0 @@
-from numpy import ndarray
-
-def nearest(vectors: ndarray, codewords: ndarray) -> tuple[ndarray, ndarray]: ...
