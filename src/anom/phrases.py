@@ -25,7 +25,7 @@ def region(across: float, down: float) -> str:
 def duration(seconds: float) -> str:
     if seconds < 119.5:
         return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{round(seconds / 3600, 1):g} h"
 
 
 def counted(number: int, noun: str) -> str:
@@ -44,4 +44,6 @@ def rarity(score: float) -> str:
     hours = 10 ** min(score, 4)
     if hours > 24 * 30:
         return "far beyond normal"
-    return f"normal once in {counted(round(hours / 24), 'day') if hours >= 48 else duration(hours * 3600)}"
+    if hours >= 48:
+        return f"normal once in {round(hours / 24)} days"
+    return f"normal once in {duration(3600 * (hours if hours < 5 else round(hours)))}"

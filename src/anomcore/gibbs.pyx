@@ -4,10 +4,13 @@ import numpy as np
 
 from anomcore.vector import use_avx2
 
+from libc.stdint cimport uint16_t
+
 include "common.pxi"
 
 cdef extern from "vector.h" nogil:
-    float quick_exp(float)
+    void exponentiate_portable(float*, int, float)
+    void exponentiate_avx2(float*, int, float)
     ctypedef const float* Row "const float*"
     int draw_portable(Row, Row, Row, Row, float, Row, Row, int, float, float*)
     int draw_avx2(Row, Row, Row, Row, float, Row, Row, int, float, float*)
@@ -22,7 +25,8 @@ cdef enum:
 cdef struct Token:
     int32_t word
     int32_t doc
-    int32_t topic
+    uint16_t topic
+    uint16_t slot  # its document's place in its group
 
 
 cdef class Chain:
@@ -44,7 +48,7 @@ cdef class Chain:
     """
 
     cdef Token[::1] tokens
-    cdef int64_t[::1] offsets, position, group_docs, group_tokens, link_offsets
+    cdef int64_t[::1] offsets, order, barred_from, position, group_docs, group_tokens, link_offsets
     cdef int32_t[::1] link_docs
     cdef float[::1] link_weights, alpha, bound, one_hot, sums, totals_floor
     cdef float[:, ::1] word_counts, doc_counts, field
@@ -81,9 +85,11 @@ cdef class Chain:
         self.alpha, self.bound, self.sums, self.totals_floor = aligned_rows(4, self.width)
         self.one_hot = (np.arange(2 * self.width) == self.width).astype(np.float32)
         self.totals = np.zeros(n_topics, np.int64)
-        self.tokens = np.zeros(words.shape[0], [("word", "i4"), ("doc", "i4"), ("topic", "i4")])
+        self.tokens = np.zeros(words.shape[0], [("word", "i4"), ("doc", "i4"), ("topic", "u2"), ("slot", "u2")])
         self.position = np.zeros(words.shape[0], np.int64)
         self.group_docs, self.group_tokens = np.zeros((2, offsets.shape[0]), np.int64)
+        self.order = np.argsort(-np.diff(offsets), kind="stable")
+        self.barred_from = np.full(offsets.shape[0], -1, np.int64)
         cdef Py_ssize_t n_groups
         with nogil:
             n_groups = self.deal(words, offsets, first_topics)
@@ -92,24 +98,19 @@ cdef class Chain:
 
     cdef Py_ssize_t deal(self, const int32_t[::1] words, const int64_t[::1] offsets,
                          const int32_t[::1] first_topics) noexcept nogil:
-        """Order the tokens in groups of unlinked documents, and give each its first topic."""
-        cdef Py_ssize_t first = 0, last, doc, link, turn, longest, n_groups = 0, n = 0, n_docs = offsets.shape[0] - 1
-        cdef bint linked
+        """Order the tokens in groups of unlinked documents of like length, and give each its first topic."""
+        cdef Py_ssize_t first = 0, last, place, doc, turn, longest, n_groups = 0, n = 0
         cdef Token token
-        while first < n_docs:
-            last, longest, linked = first, 0, False
-            while last < min(n_docs, first + GROUP):
-                for link in range(self.link_offsets[last], self.link_offsets[last + 1]):
-                    linked |= first <= self.link_docs[link] < last
-                if linked:
-                    break
-                longest = max(longest, offsets[last + 1] - offsets[last])
-                last += 1
+        while first < self.order.shape[0]:
+            last, longest = self.gather(first, n_groups), 0
+            for place in range(first, last):
+                longest = max(longest, offsets[self.order[place] + 1] - offsets[self.order[place]])
             for turn in range(longest):
-                for doc in range(first, last):
+                for place in range(first, last):
+                    doc = self.order[place]
                     if offsets[doc] + turn < offsets[doc + 1]:
-                        token.word, token.doc = words[offsets[doc] + turn], doc
-                        token.topic = <int32_t>(random_uniform(&self.state) * self.n_topics)
+                        token.word, token.doc, token.slot = words[offsets[doc] + turn], doc, place - first
+                        token.topic = <uint16_t>(random_uniform(&self.state) * self.n_topics)
                         if first_topics is not None:
                             token.topic = first_topics[doc]
                         self.word_counts[token.word, token.topic] += 1
@@ -122,6 +123,18 @@ cdef class Chain:
             self.group_docs[n_groups], self.group_tokens[n_groups] = last, n
             first = last
         return n_groups
+
+    cdef Py_ssize_t gather(self, Py_ssize_t first, Py_ssize_t group) noexcept nogil:
+        """Move the next group's documents to `order[first:last]`, and return `last`."""
+        cdef Py_ssize_t place, doc, link, last = first
+        for place in range(first, min(self.order.shape[0], first + 4 * GROUP)):
+            doc = self.order[place]
+            if self.barred_from[doc] != group and last < first + GROUP:
+                self.order[place], self.order[last] = self.order[last], doc
+                last += 1
+                for link in range(self.link_offsets[doc], self.link_offsets[doc + 1]):
+                    self.barred_from[self.link_docs[link]] = group
+        return last
 
     def sweep(self, const double[::1] alpha not None, double beta, double vocabulary, int n_sweeps=1):
         """Redraw every token's topic `n_sweeps` times. `vocabulary` is V, which may count words not in the corpus."""
@@ -140,7 +153,7 @@ cdef class Chain:
                     self.sweep_group(group)
 
     cdef void renew_bound(self, Py_ssize_t topic, int64_t total) noexcept nogil:
-        self.totals_floor[topic] = max(0, total - 1 - total // 256 - min(total // 8, 3)) + self.prior_mass
+        self.totals_floor[topic] = max(0, total - 1 - total // 256) + self.prior_mass
         self.bound[topic] = 1 / self.totals_floor[topic]
 
     cdef void set_field(self, Py_ssize_t slot, Py_ssize_t doc) noexcept nogil:
@@ -159,11 +172,13 @@ cdef class Chain:
         if pull > 40:  # the factor might overflow, and only its ratios matter
             for k in range(self.n_topics):
                 top = max(top, field[k])
-        for k in range(self.width):
-            field[k] = quick_exp(field[k] - top)
+        if AVX2:
+            exponentiate_avx2(field, self.width, top)
+        else:
+            exponentiate_portable(field, self.width, top)
 
     cdef void sweep_group(self, Py_ssize_t group) noexcept nogil:
-        cdef Py_ssize_t i, doc, first = self.group_docs[group]
+        cdef Py_ssize_t i, place, first = self.group_docs[group]
         cdef int old, new, width = self.width, n_topics = self.n_topics
         cdef bint linked = self.link_docs.shape[0] > 0
         cdef uint64_t bits, state = self.state
@@ -177,14 +192,14 @@ cdef class Chain:
         cdef int64_t* totals = &self.totals[0]
         cdef Token* token
         if linked:
-            for doc in range(first, self.group_docs[group + 1]):
-                self.set_field(doc - first, doc)
+            for place in range(first, self.group_docs[group + 1]):
+                self.set_field(place - first, self.order[place])
         for i in range(self.group_tokens[group], self.group_tokens[group + 1]):
             token = &self.tokens[i]
             old = token.topic
             word_row, doc_row = &self.word_counts[token.word, 0], &self.doc_counts[token.doc, 0]
             if linked:
-                field = &self.field[token.doc - first, 0]
+                field = &self.field[token.slot, 0]
             if totals[old] - 1 + prior_mass < floors[old]:
                 self.renew_bound(old, totals[old])
             while True:
@@ -214,7 +229,7 @@ cdef class Chain:
     def assignments(self):
         """The topic of each token, in the order of `words`."""
         require(self.ready, "the chain was not started")
-        return np.asarray(self.tokens)["topic"][np.asarray(self.position)]
+        return np.asarray(self.tokens)["topic"][np.asarray(self.position)].astype(np.int32)
 
     def counts(self):
         """Tokens by (document, topic) and by (word, topic)."""

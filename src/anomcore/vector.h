@@ -27,6 +27,10 @@ static inline float quick_exp(float x) {
     return power.value * (1 + x * (1 + x * (0.5f + x * (1 / 6.f + x * (1 / 24.f + x * (1 / 120.f + x / 720))))));
 }
 
+static inline void exponentiate_portable(float *row, int n, float less) {
+    for (int k = 0; k < n; k++) row[k] = quick_exp(row[k] - less);
+}
+
 /* Add `value` times the outer product of two rows of eight to the 8 x 8 block at `plane`. */
 static inline void stamp_portable(float *plane, intptr_t stride, const float *down, const float *across, float value) {
     for (int y = 0; y < 8; y++)
@@ -105,6 +109,8 @@ AVX2 int draw_avx2(const float *word, const float *doc, const float *own, const 
     return 8 * _mm256_cvtsi256_si32(_mm256_permutevar8x32_epi32(rows, _mm256_set1_epi32(lane))) + lane;
 }
 
+AVX2 void exponentiate_avx2(float *row, int n, float less) { exponentiate_portable(row, n, less); }
+
 AVX2 void stamp_avx2(float *plane, intptr_t stride, const float *down, const float *across, float value) {
     __m256 row = LOAD(across) * value;
     for (int y = 0; y < 8; y++, plane += stride) _mm256_storeu_ps(plane, LOAD(plane) + row * down[y]);
@@ -153,6 +159,7 @@ AVX2 void mismatch_avx2(const uint8_t *p, intptr_t stride, float fx, float fy, c
 #else
 static inline int has_avx2(void) { return 0; }
 #define draw_avx2 draw_portable
+#define exponentiate_avx2 exponentiate_portable
 #define stamp_avx2 stamp_portable
 #define template_avx2 template_portable
 #define mismatch_avx2 mismatch_portable

@@ -89,4 +89,6 @@ def show_result(result: "Result", written: Path) -> None:
         Console(stderr=True, markup=False, emoji=False, highlight=False).print(table)
     analysed_s, blind_s = (sum(getattr(s.log, name) for s in result.sources) for name in ("analysed_s", "blind_s"))
     blind = f", blind for {phrases.duration(blind_s)}" if blind_s >= 0.5 else ""
+    if n_dropped := sum(source.log.details.get("rows_dropped", 0) for source in result.sources):
+        say(f"Dropped {phrases.counted(n_dropped, 'row')}: repeated, or without a usable id, time or position.")
     say(f"{phrases.counted(len(events), 'event')} in {phrases.duration(analysed_s)}{blind}: see {written}")

@@ -15,6 +15,7 @@ from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 
 LONGEST_ROW_S = 0.25
+HURRIED = 1.5  # times the usual speed
 # Each channel, and the seconds over which its evidence is averaged.
 SURPRISES = (
     (Channel("fast_mover", share=4, scale=0.06, floor=1.1), 0.6),
@@ -149,7 +150,7 @@ class CrowdScorer:
             )
         blame, pace = found.blame[own, channel], found.pace[own]
         worst = int(blame.argmax())
-        hurrying = (pace > 1 + 0.5 * (pace[worst] - 1)) & (seen.weight[own] > 0.5)
+        hurrying = (pace > min(1 + 0.5 * (pace[worst] - 1), HURRIED)) & (seen.weight[own] > 0.4)
         apart = np.hypot(*(seen.place[own] * CELL - place).T) > self.model.reach
         if kind in ("fast_mover", "running"):
             # The two share their evidence, so the number of people decides the name.

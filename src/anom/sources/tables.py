@@ -126,11 +126,13 @@ def _split(lines: list[str]) -> tuple[str, list[list[str]]]:
 
 
 def _find_header(rows: list[list[str]]) -> tuple[int, list[str]]:
-    """The first line of data, and the column names: the fullest line above it."""
+    """The first line of data, and the column names: the fullest line of words above it."""
     filled = [sum(map(bool, row)) for row in rows]
     numeric = [sum(_NUMBER.fullmatch(cell) is not None for cell in row) for row in rows]
     first = next((i for i in range(len(rows)) if numeric[i] >= max(2, filled[i] / 4) and filled[i] >= 3), len(rows))
-    header = max(range(first), key=lambda i: (min(filled[i], max(filled[first:], default=999)), i), default=None)
+    header = max(
+        range(first), key=lambda i: (min(filled[i], max(filled[first:], default=999)) - 2 * numeric[i], i), default=None
+    )
     if first < len(rows) and (header is None or filled[header] < min(filled[first], 4)):
         return first, [str(number + 1) for number in range(len(rows[first]))]
     assert header is not None

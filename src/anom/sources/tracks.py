@@ -106,4 +106,5 @@ class TrackTable:
         table = tables.pop() if len(tables) == 1 else pd.concat(tables, ignore_index=True)
         points = clean(table, roles, header, self.options.fps, self.log)
         self.log.duration_s = float(points.time_s[-1] - points.time_s[0])
+        self.log.details["first_s"] = float(points.time_s[0])
         return points[slice(*np.searchsorted(points.time_s, self.options.span(points.time_s[0])))]

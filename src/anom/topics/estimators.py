@@ -55,7 +55,9 @@ class LDA(TransformerMixin, BaseEstimator):
     def _fit(self, corpus: Corpus, field: Field | None) -> Self:
         if self.n_sweeps < 1:
             raise ValueError("n_sweeps must be 1 or more")
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        seed = self.random_state
+        if not isinstance(seed, int) or seed < 0:
+            seed = int(check_random_state(seed).randint(2**31 - 1))
         settings = {"alpha": self.alpha, "beta": self.beta, "seed": seed}
         self.n_topics_ = choose_n_topics(corpus, CANDIDATES, **settings) if self.n_topics is None else self.n_topics
         state = sample(corpus, self.n_topics_, n_sweeps=self.n_sweeps, field=field, **settings)
@@ -118,7 +120,8 @@ class MRFLDA(LDA):
             raise ValueError(f"links must be {len(corpus)} by {len(corpus)}: a row and a column for each document")
         if not (matrix.data >= 0).all() or matrix.diagonal().any() or not self.coupling >= 0:
             raise ValueError("links and coupling must be 0 or more, and no document may link to itself")
-        matrix = csr_array(matrix.maximum(matrix.T) * self.coupling)
+        matrix = matrix.maximum(matrix.T)
+        matrix.data *= self.coupling
         matrix.eliminate_zeros()
         field = Field(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))
         return self._fit(corpus, field)

@@ -7,6 +7,8 @@ from anom.topics.fitted import Topics
 from anom.traffic.words import Grid
 
 N_POINTS = 12
+_POWERS = np.vander(np.linspace(-1, 1, N_POINTS), 5)
+SMOOTHING = _POWERS @ np.linalg.pinv(_POWERS)  # onto the nearest quartic, which can still turn a corner
 
 
 def trace_routes(categories: Topics, grid: Grid) -> ndarray:
@@ -26,5 +28,6 @@ def trace_routes(categories: Topics, grid: Grid) -> ndarray:
         order = np.argsort(along)
         low, high = np.interp((0.02, 0.98), np.cumsum(weights[order]) / weights.sum(), along[order])
         near = np.exp(-0.5 * ((np.linspace(low, high, N_POINTS)[:, None] - along) / (1.2 * grid.cell)) ** 2) + 1e-12
-        routes[index] = (near * weights) @ place[words] / (near @ weights)
+        means = (near * weights) @ place[words] / (near @ weights)
+        routes[index] = means[0] + SMOOTHING @ (means - means[0])
     return np.stack([routes.real, routes.imag], -1)

@@ -49,4 +49,6 @@ def _phases(model: TrafficModel, expected: Expectations) -> list[tuple[ndarray, 
     while len(order) < len(changes):
         order.append(max(set(range(len(changes))) - set(order), key=lambda phase: changes[order[-1], phase]))
     seconds = time_in.sum(0) / np.maximum(changes.sum(1), 1 / model.trained_s)
+    if (time_in.sum(0) > 0.1).sum() < 2 or model.trained_s < 4 * seconds.sum():
+        return []  # a road without lights, or too little footage to have seen the phases recur
     return [(weights[:, phase], float(seconds[phase])) for phase in order if time_in[:, phase].sum() > 0.02]
