@@ -104,7 +104,7 @@ def ablations(scene, kind, window_s, work):
             with context:
                 detector.fit(scene / "train").detect(scene / "test").save(work, report=False)
             yield name, cell(scene, work, window_s)
-        plsa = NMF(4, beta_loss="kullback-leibler", solver="mu", init="nndsvda", max_iter=400)
+        plsa = NMF(4, beta_loss="kullback-leibler", solver="mu", init="random", max_iter=400, random_state=0)
         for name, model in (("single-layer LDA", LatentDirichletAllocation(4, random_state=0)), ("PLSA", plsa)):
             flat_scores(KINDS[kind].paper(), model, scene).to_csv(work / "scores.csv")
             write_events(work / "events.csv", [])

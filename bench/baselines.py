@@ -37,7 +37,7 @@ def flat_scores(detector, model, scene):
     """Rows for scores.csv: each clip's mean surprise per word under its fitted mixture."""
     detector.fit(scene / "train")
     tables = []
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), np.errstate(invalid="ignore"):
         model.fit(np.vstack([counts for *_, counts in clip_counts(detector, scene / "train")]))
         for source, starts, ends, counts in clip_counts(detector, scene / "test"):
             topics = model.components_ if hasattr(model, "beta_loss") else normalised(model.components_)

@@ -1,6 +1,6 @@
 """Memory and time as input grows, and live streams. Linux only; needs ffmpeg, and MediaMTX for `live`.
 
-python bench/scale.py [memory day million live]
+python bench/scale.py [memory day report million live]
 """
 
 import os
@@ -21,7 +21,7 @@ from anom.synthetic.walkway import walkway
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from servers import PASSWORD, Watcher, camera, rtsp_server
-from support import ANOM, ffmpeg
+from support import ANOM, ffmpeg, program
 
 # A child inherits its parent's peak memory, so a small process stands between.
 METER = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss >> 10)"
@@ -73,6 +73,20 @@ def day(work):
     )
 
 
+def report(work):
+    from playwright.sync_api import sync_playwright
+
+    film(work / "once.mp4", walkway(8, [Incident("running", 4)], seed=3), 10)
+    ffmpeg("-stream_loop", 499, "-i", work / "once.mp4", "-c", "copy", work / "many.mp4")
+    print("detect and report:", measured("detect", work / "m.anom", work / "many.mp4", "-o", work / "out"))
+    page = work / "out/report.html"
+    with sync_playwright() as playwright:
+        tab, began = playwright.chromium.launch(executable_path=program("chromium")).new_page(), time.perf_counter()
+        tab.goto(page.as_uri())
+        n_previews, seconds = tab.locator("video").count(), time.perf_counter() - began
+        print(f"{n_previews} previews, {page.stat().st_size / 1e6:.1f} MB, open in {seconds:.1f} s")
+
+
 def million(work):
     frames, stream, sizes = (
         list(walkway(30, [Incident("running", 15)], fps=30)),
@@ -113,6 +127,6 @@ def live(work, n_streams=60, seconds=45):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         anom.CrowdDetector().fit(film(Path(folder, "normal.mp4"), walkway(120), 10)).save(Path(folder, "m.anom"))
-        for part in (memory, day, million, live):
+        for part in (memory, day, report, million, live):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part(Path(folder))

@@ -74,7 +74,7 @@ def test_a_site_is_watched_and_sigterm_closes_open_events(crowd_model, short_loo
 def test_learning_from_a_camera_and_dropping_frames_for_a_slow_caller(crowd, short_loop, tmp_path):
     with rtsp_server(tmp_path) as server, camera(short_loop, server):
         address, model = f"rtsp://viewer:{PASSWORD}@127.0.0.1:{server.port}/cam", tmp_path / "m.anom"
-        assert "--duration" in run("fit", "crowd", address, "-o", model).stderr
+        wait_until(lambda: "--duration" in run("fit", "crowd", address, "-o", model).stderr)
         wait_until(lambda: run("fit", "crowd", address, "--duration", 6, "-o", model).returncode == 0, 60)
         assert anom.load(model).view_.size == crowd.view_.size
         notices, stop = [], threading.Event()
@@ -101,6 +101,13 @@ def test_a_password_is_in_no_error_or_output(crowd, tmp_path, address):
     assert PASSWORD not in "".join(
         [*traceback.format_exception(raised.value), *(p.read_text() for p in tmp_path.iterdir())]
     )
+
+
+@pytest.mark.parametrize("command", ["detect URL a.mp4 -o out", "watch m.anom a.mp4 URL"])
+def test_a_password_in_the_wrong_place_is_not_echoed(command, tmp_path):
+    done = run(*command.replace("URL", f"rtsp://admin:{PASSWORD}@127.0.0.1:1/a").split(), cwd=tmp_path)
+    assert done.returncode
+    assert PASSWORD not in done.stderr
 
 
 def test_a_password_with_unescaped_marks_is_still_hidden():

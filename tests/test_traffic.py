@@ -36,6 +36,13 @@ def test_a_planted_offender_is_blamed(traffic, planted):
     assert distance_from(events[0], incident) < 3
 
 
+def test_driving_across_the_grass_is_off_route(traffic):
+    steps = np.arange(40)
+    stray = pd.DataFrame({"time_s": 20 + steps / 10, "track_id": 9000, "x": 20 + 3.0 * steps, "y": 235 - 0.5 * steps})
+    events = traffic.detect(pd.concat([tracks(40, seed=5), stray])).events
+    assert [(event.kind, event.track_ids) for event in events] == [("off_route", ("9000",))]
+
+
 def test_a_red_light_run_is_explained_by_the_traffic_that_it_crossed(traffic, clean_table):
     reason = traffic.detect(clean_table).events[-1].reason
     assert "while traffic ran" in reason

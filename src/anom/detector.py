@@ -25,14 +25,15 @@ from anom.extraction import Extraction
 from anom.judging import ROW, Judge
 from anom.memory import MAX_BYTES, Memory, sample_blocks
 from anom.outputs.result import IncompleteError, Result, SourceResult
+from anom.params import require_range, require_rate
 from anom.sources.inputs import Recording, recordings
 from anom.sources.log import ReadOptions, SourceLog
 from anom.sources.mask import read_mask
-from anom.sources.video import is_endless
 from anom.stages import Stages
 from anom.stream import Stream
 from anom.threads import map_in_threads, n_workers, single_threaded_libraries
 from anom.training import UNVETTED, VETTED, Wariness, train
+from anom.watching import watch
 
 Progress = Callable[[str, float, float | None], None]  # a task's name, how much is done, and its total if known
 BATCH_BYTES = 1 << 20
@@ -103,7 +104,7 @@ class Detector:
             blocks = self._read(recording, extraction, self.memory_.axes, workers > len(found), progress, stop)
             return self._judge(recording, blocks, threshold)
 
-        with single_threaded_libraries():
+        with single_threaded_libraries:
             try:
                 parts = map_in_threads(run, found, workers)
             finally:
@@ -126,7 +127,7 @@ class Detector:
             self._fit(found, UNVETTED, progress, adjust=keep)
             spool.seek(0)
             threshold = self._threshold(false_alarms_per_hour)
-            with single_threaded_libraries():
+            with single_threaded_libraries:
                 parts = [self._judge(r, (pickle.load(spool) for _ in range(counts[r])), threshold) for r in found]
         return self._result(parts, threshold)
 
@@ -135,9 +136,7 @@ class Detector:
         return self._stream(SourceLog(name), false_alarms_per_hour)
 
     def watch(self, source: Any, *, false_alarms_per_hour: float | None = None, **settings: Any) -> Iterator[Update]:
-        """Follow a camera, reconnecting when it drops, or a file. See `anom.live.watching.watch` for `settings`."""
-        from anom.live.watching import watch
-
+        """Follow a camera, reconnecting when it drops, or a file. See `anom.watching.watch` for `settings`."""
         yield from watch(self, source, false_alarms_per_hour, **settings)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -162,9 +161,8 @@ class Detector:
         return cast(Stages, self)
 
     def _check_params(self) -> None:
-        if not isinstance(self.random_state, int | np.integer) or self.random_state < 0:
-            raise InputError("random_state must be a whole number, 0 or more")
-        _check_rate(self.false_alarms_per_hour)
+        require_range(self, random_state=(0, 2**31))
+        require_rate(self.false_alarms_per_hour)
 
     def _require_fit(self) -> None:
         if not hasattr(self, "model_"):
@@ -173,16 +171,12 @@ class Detector:
     def _threshold(self, false_alarms_per_hour: float | None) -> float:
         self._require_fit()
         rate = self.false_alarms_per_hour if false_alarms_per_hour is None else false_alarms_per_hour
-        _check_rate(rate)
+        require_rate(rate)
         return threshold_for(rate)
 
     def _recordings(self, sources: Any, reading: dict[str, Any]) -> list[Recording]:
         self._check_params()
-        found = recordings(sources, options := ReadOptions(**reading))
-        for recording in found:
-            if options.duration is None and is_endless(recording.log.source):
-                raise InputError(f"{recording.log.source}: a camera never ends: give --duration, or use watch")
-        return found
+        return recordings(sources, ReadOptions(**reading))
 
     def _extraction(self, log: SourceLog, block_s: float) -> Extraction:
         return Extraction(self._stages, log, self.view_, self.ignored_, block_s)
@@ -263,7 +257,7 @@ class Detector:
                     yield adjust(recording, block)
                 draft.view_ = extraction.monitor.view
 
-        with single_threaded_libraries():
+        with single_threaded_libraries:
             sample = sample_blocks(blocks(), self.stretch_s, self.random_state, MAX_BYTES // (1 + adding))
             if not sample and (errors := [f"{r.log.source}: {r.log.error}" for r in found if r.log.error]):
                 raise InputError("\n".join(errors))
@@ -287,24 +281,3 @@ class Detector:
 
 def _trusted(recording: Recording, block: Block) -> Block:
     return replace(block, trusted=True)
-
-
-def _check_rate(false_alarms_per_hour: float) -> None:
-    if not 0 < false_alarms_per_hour <= 3600:
-        raise InputError("false alarms per hour must be above 0 and at most 3600")
-
-
-def require_choice(detector: Detector, **choices: tuple[Any, ...]) -> None:
-    for name, allowed in choices.items():
-        if getattr(detector, name) not in allowed:
-            raise InputError(f"{name} must be one of {', '.join(map(str, allowed))}")
-
-
-def require_range(detector: Detector, optional: bool = False, **ranges: tuple[float, float]) -> None:
-    """Whole bounds ask for a whole number."""
-    for name, (low, high) in ranges.items():
-        value, whole = getattr(detector, name), isinstance(low, int)
-        if not (optional and value is None) and not (
-            isinstance(value, int | np.integer if whole else int | float | np.number) and low <= value <= high
-        ):
-            raise InputError(f"{name} must be a {'whole ' * whole}number from {low:g} to {high:g}")

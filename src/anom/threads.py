@@ -1,13 +1,17 @@
 """How many threads run."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import threading
+import warnings
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import TypeVar
+from contextlib import ExitStack
+from functools import cache
+from typing import Any, TypeVar
 
 import cv2
-from threadpoolctl import threadpool_limits
+from numpy import ndarray
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from anom.errors import InputError
 
@@ -34,13 +38,39 @@ def map_in_threads(work: Callable[[Item], Outcome], items: Sequence[Item], n_thr
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-@contextmanager
-def single_threaded_libraries() -> Iterator[None]:
-    """On arrays this small the libraries' own threads only burn time, and they sum in no fixed order."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        cv2.setNumThreads(before)
+class _SingleThreadedLibraries:
+    """On arrays this small the libraries' own threads only burn time. The settings are global: count users."""
+
+    def __init__(self) -> None:
+        self._lock, self._n_users, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._n_users += 1
+            if self._n_users == 1:
+                self._undo.callback(cv2.setNumThreads, cv2.getNumThreads())
+                self._undo.enter_context(threadpool_limits(1, "blas"))
+                cv2.setNumThreads(1)
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._n_users -= 1
+            if not self._n_users:
+                self._undo.close()
+
+
+single_threaded_libraries = _SingleThreadedLibraries()
+
+
+def kmeans(vectors: ndarray, n_clusters: int, **settings: int) -> Any:
+    """scikit-learn's, fitted on one thread, since several sum in no fixed order."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    with _openmp().limit(limits=1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return KMeans(n_clusters, **settings).fit(vectors)  # the warning is of fewer distinct vectors than clusters
+
+
+@cache
+def _openmp() -> Any:
+    return ThreadpoolController().select(user_api="openmp")

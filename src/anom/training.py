@@ -26,7 +26,7 @@ class Wariness:
     widest: float
 
 
-VETTED = Wariness((4.0, 4.0, 4.0), 4.0)
+VETTED = Wariness((5.0, 5.0, 5.0), 4.0)
 # Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
 UNVETTED = Wariness((1.0, 2.0, 2.0), 1.25)
 

@@ -14,7 +14,7 @@ from anomcore.flow import follow_patches
 
 CHANGE = 4  # grey levels by which a pixel of the smallest picture counts as changed
 BLANK_SPREAD = 2.0
-LONGEST_REPEAT_S = 0.6  # a picture that stands for longer is frozen
+LONGEST_REPEAT_S = 1.0  # a picture that stands for longer is frozen
 LONG_STILL_S = 10.0
 SETTLE_S = 0.4
 RETRY_S = 1.0

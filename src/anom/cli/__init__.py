@@ -6,7 +6,7 @@ import sys
 import click
 
 from anom.cli import batch, demo, detect, evaluate, fit, info, scan, watch
-from anom.cli.terminal import complain
+from anom.cli.terminal import complain, printable
 from anom.errors import InputError
 
 
@@ -30,6 +30,8 @@ def main() -> None:
     try:
         sys.exit(anom.main(standalone_mode=False))
     except click.ClickException as error:
+        if not isinstance(error, click.exceptions.NoArgsIsHelpError):
+            error.message = printable(error.message)
         error.show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):

@@ -4,7 +4,8 @@ import click
 
 from anom import phrases
 from anom.cli import options
-from anom.cli.terminal import progress_bars, say, show_result
+from anom.cli.results import show_result
+from anom.cli.terminal import progress_bars, say
 
 
 @click.command("demo", short_help="Make footage, find what was planted in it, and write reports.")

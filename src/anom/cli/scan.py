@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from anom.cli import options
-from anom.cli.terminal import run_and_save
+from anom.cli.results import run_and_save
 
 
 @click.command("scan", short_help="Learn from unvetted footage and find its events, in one go.")

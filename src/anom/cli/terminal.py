@@ -1,26 +1,22 @@
-"""Progress, messages and tables, all on stderr."""
+"""Progress and messages, on stderr."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from anom import phrases
-
-if TYPE_CHECKING:
-    from anom.outputs.result import Result
-
-TOP_EVENTS = 8
+_LOGIN = re.compile(r"(?<=:/)(/?)\S*:\S*@")  # a path has only one slash left
 
 
-def _printable(text: str) -> str:
-    """File names and ids must not steer the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+def printable(text: str) -> str:
+    """File names and ids must not steer the terminal, nor an address in the wrong place show its password."""
+    return "".join(character if character.isprintable() else "?" for character in _LOGIN.sub(r"\1", text))
 
 
 def say(*lines: str) -> None:
-    sys.stderr.write("".join(f"{_printable(line)}\n" for line in lines))
+    sys.stderr.write("".join(f"{printable(line)}\n" for line in lines))
 
 
 def complain(*lines: str) -> None:
@@ -42,53 +38,7 @@ def progress_bars() -> Iterator[Callable[[str, float, float | None], None]]:
 
         def update(task: str, done: float, total: float | None) -> None:
             if task not in tasks:
-                tasks[task] = bars.add_task(_printable(Path(task).name))
+                tasks[task] = bars.add_task(printable(Path(task).name))
             bars.update(tasks[task], completed=done, total=total, visible=total is None or done < total)
 
         yield update
-
-
-def run_and_save(run: Callable[..., "Result"], output: Path, clips: bool, no_report: bool, backdrop: str | None) -> int:
-    """Analyse, write whatever could be analysed, show the top events, and give the exit status."""
-    from anom.outputs.result import IncompleteError
-    from anom.outputs.scenery import read_backdrop
-
-    if backdrop:
-        read_backdrop(backdrop)  # fail before the long part
-    output.mkdir(parents=True, exist_ok=True)
-    with progress_bars() as progress:
-        try:
-            result = run(progress=progress)
-        except IncompleteError as error:
-            result = error.result
-        # A run that read nothing at all, such as one with a mistyped name, must not replace earlier results.
-        if any(s.log.analysed_s or s.log.blind_s or not s.log.error for s in result.sources) or not any(
-            output.iterdir()
-        ):
-            progress("writing", 0, None)
-            result.save(output, report=not no_report, clips=clips, backdrop=backdrop)
-    if any(source.log.analysed_s or not source.log.error for source in result.sources):
-        show_result(result, output / ("events.csv" if no_report else "report.html"))
-    complain(*result.errors)
-    return int(bool(result.errors))
-
-
-def show_result(result: "Result", written: Path) -> None:
-    events = sorted(result.events, key=lambda event: -event.score)
-    if events:
-        from rich.console import Console
-        from rich.table import Table
-
-        from anom.outputs.timeline import time_label
-
-        logs = {source.log.source: source.log for source in result.sources}
-        table = Table("score", "source", "at", "kind", "reason", box=None, pad_edge=False, header_style="bold")
-        for event in events[:TOP_EVENTS]:
-            cells = Path(event.source).name, time_label(logs[event.source], event.start_s), event.kind, event.reason
-            table.add_row(f"{event.score:.1f}", *map(_printable, cells))
-        Console(stderr=True, markup=False, emoji=False, highlight=False).print(table)
-    analysed_s, blind_s = (sum(getattr(s.log, name) for s in result.sources) for name in ("analysed_s", "blind_s"))
-    blind = f", blind for {phrases.duration(blind_s)}" if blind_s >= 0.5 else ""
-    if n_dropped := sum(source.log.details.get("rows_dropped", 0) for source in result.sources):
-        say(f"Dropped {phrases.counted(n_dropped, 'row')}: repeated, or without a usable id, time or position.")
-    say(f"{phrases.counted(len(events), 'event')} in {phrases.duration(analysed_s)}{blind}: see {written}")

@@ -1,6 +1,5 @@
 """The two-level codebook: a class for each length of cuboid, and k-means codewords within it (Section 3)."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.arrays import offsets_of, require_shape
+from anom.threads import kmeans
 from anomcore.resampling import resample
 
 MOST_CLUSTERED = 30  # cuboids for each codeword
@@ -82,9 +82,6 @@ def learn_codebook(
     cuboids: Descriptions, n_words: int, n_classes: int | None, shape_weight: float | None, seed: int
 ) -> Codebook:
     """Codewords are shared out by membership. With `n_classes` None, every length seen is a class."""
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
     n_classes = min(n_classes or n_words, n_words)
     classes = np.unique(cuboids.lengths).astype(np.int64)
     if len(classes) > n_classes:
@@ -96,8 +93,7 @@ def learn_codebook(
         vectors = vectors[random.permutation(len(vectors))[: MOST_CLUSTERED * share]]
         centres = vectors
         if share < len(vectors):
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct cuboids
-                centres = KMeans(share, n_init=1, max_iter=15, random_state=seed).fit(vectors).cluster_centers_
+            centres = kmeans(vectors, share, n_init=1, max_iter=15, random_state=seed).cluster_centers_
         used.append(classes[index])
         codewords.append(np.ascontiguousarray(centres, np.float32))
         spreads.append(max(float(nearest(vectors, codewords[-1])[1].mean()), 1e-3))

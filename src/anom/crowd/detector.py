@@ -12,8 +12,9 @@ from anom.crowd.cuboids import LAYOUT, CuboidExtractor
 from anom.crowd.model import CrowdModel, learn_model
 from anom.crowd.observed import Observed
 from anom.crowd.scoring import LIKELIHOOD, SURPRISES, CrowdScorer
-from anom.detector import Detector, require_choice, require_range
+from anom.detector import Detector
 from anom.errors import InputError
+from anom.params import require_choice, require_range
 from anom.sources.log import SourceLog
 
 

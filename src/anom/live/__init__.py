@@ -1,1 +1,1 @@
-"""Live cameras, and sites of many."""
+"""Sites of many cameras, and the messages that watching them gives."""

@@ -129,6 +129,8 @@ class Video:
         start_s, end_s = self.options.span()
         with open_video(self.location) as (container, stream):
             clock = self._prepare(container, stream, sampler)
+            if self.live and end_s == math.inf and (is_endless(self.location) or self.log.duration_s is None):
+                raise InputError("a camera never ends: give --duration, or use watch")
             damaged_s: float | None = None
             restarts = 0
             for frame in self._decode(container, stream, clock, sampler):

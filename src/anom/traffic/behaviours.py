@@ -1,11 +1,10 @@
 """Behaviour categories: local topics of all clips, grouped by spectral clustering (Section 3.2, Eq. 8)."""
 
-import warnings
-
 import numpy as np
 from numpy import ndarray
 from scipy.sparse import csr_array
 
+from anom.threads import kmeans
 from anom.traffic.words import Grid
 
 MOST_LANDMARKS = 700  # topics in the eigenproblem; the rest join the nearest category, so memory stays linear
@@ -29,9 +28,6 @@ def cosines(topics: csr_array, categories: ndarray) -> ndarray:
 
 def cluster_topics(topics: csr_array, grid: Grid, n_categories: int | None, smooth: bool, seed: int) -> ndarray:
     """Each local topic's category, numbered from 0. With `n_categories` None, the spectrum says how many."""
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
     topics = unit_rows(topics.sqrt() if smooth else topics)  # the root keeps a slow stretch from outweighing a route
     landmarks = topics[np.sort(np.random.default_rng(seed).permutation(topics.shape[0])[:MOST_LANDMARKS])]
     spread = landmarks.T.toarray()
@@ -45,7 +41,6 @@ def cluster_topics(topics: csr_array, grid: Grid, n_categories: int | None, smoo
     values, vectors = np.linalg.eigh(affinity * scale * scale[:, None])
     wanted = n_categories or int(np.clip(np.count_nonzero(values > SEPARATE * values[-1]), 1, MOST_CATEGORIES))
     wanted = min(wanted, len(values))
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct topics
-        labels = KMeans(wanted, n_init=3, random_state=seed).fit_predict(_unit_columns(vectors[:, -wanted:].T).T)
+    labels = kmeans(_unit_columns(vectors[:, -wanted:].T).T, wanted, n_init=3, random_state=seed).labels_
     centres = spread @ np.eye(wanted, dtype=np.float32)[labels]
     return np.unique(cosines(topics, centres).argmax(1), return_inverse=True)[1]

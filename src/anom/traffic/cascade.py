@@ -10,8 +10,9 @@ from numpy import ndarray
 
 from anom.alarms.evidence import Cause, Channel
 from anom.blocks import Block
-from anom.detector import Detector, Progress, require_choice, require_range, silent
+from anom.detector import Detector, Progress, silent
 from anom.errors import InputError
+from anom.params import require_choice, require_range
 from anom.sources.inputs import Recording
 from anom.threads import n_workers
 from anom.traffic.clip_scoring import CLIP_CHANNELS, assess_clips

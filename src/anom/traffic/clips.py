@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy import ndarray
 
+from anom.threads import kmeans
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 from anom.traffic.local_topics import Clip
@@ -22,12 +23,10 @@ def clip_documents(clips: Sequence[Clip], category: ndarray, n_categories: int) 
 
 def find_clip_categories(documents: Corpus, most: int, seed: int) -> ndarray:
     """Clips grouped by the categories in them, with at least ten clips a group on average."""
-    from sklearn.cluster import KMeans
-
     binary = np.zeros((len(documents), documents.n_words))
     binary[documents.docs, documents.words] = 1
     n_groups = max(min(most, len(np.unique(binary, axis=0)) // 10), 1)
-    return KMeans(n_groups, n_init=3, random_state=seed).fit_predict(binary)
+    return kmeans(binary, n_groups, n_init=3, random_state=seed).labels_
 
 
 def clip_fit(stages: Sequence[Topics], documents: Corpus) -> ndarray:

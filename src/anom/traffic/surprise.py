@@ -18,8 +18,8 @@ from anom.traffic.tokens import Tokens
 
 CHANNELS = (
     Channel("wrong_phase", share=6, scale=0.4, floor=1.0),
-    Channel("wrong_way", share=1.5, scale=0.35, floor=1.0),
-    Channel("stalled", share=1, scale=3.0, floor=4.0),
+    Channel("wrong_way", share=1.5, scale=0.45, floor=1.0),
+    Channel("stalled", share=1, scale=3.5, floor=5.0),
     Channel("forbidden_turn", share=1, scale=0.4, floor=1.0),
     Channel("off_route", share=0.5, scale=0.5, floor=1.0),
 )
@@ -49,7 +49,8 @@ def _maps(model: TrafficModel, support: ndarray) -> _Maps:
     usual = (moving**2).sum((1, 2, 3), keepdims=True) / moving.sum((1, 2, 3), keepdims=True).clip(1e-9)
     against = np.roll(moving, grid.n_headings // 2, 3)
     pad = partial(np.pad, pad_width=((0, 0), (0, 0), (0, 0), (0, int(grid.knows_standing))))
-    wrong_way = pad(np.log((against + RARE) / (moving + RARE)))
+    beside = np.maximum(np.roll(moving, 1, 3), np.roll(moving, -1, 3))  # a turn cut a little short
+    wrong_way = pad(np.log((against + RARE) / (moving + beside + RARE)))
     off_route = pad(np.log((0.2 * usual + RARE) / (moving + RARE)))
     passing = np.broadcast_to(moving.max(3, keepdims=True), support.shape)
     wide = grid.smoothed(support.ravel(), CONFLICT_SIGMA, 0.1).reshape(support.shape)[..., : grid.n_headings]

@@ -21,7 +21,7 @@ MOST_CORNERS = 1200
 
 # A corner's fields. It was born at START. OFFSET leads from it to its vehicle's centre.
 XY, VELOCITY, START, OFFSET = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8)
-AGE, PATH, STANDING_S, VEHICLE = 8, 9, 10, 11
+AGE, PATH, STANDING_S, VEHICLE, CONTRAST, N_FIELDS = range(8, 14)
 
 
 def _length(vectors: ndarray) -> ndarray:
@@ -46,7 +46,7 @@ class VehicleTracker:
     def __init__(self, size: tuple[int, int], ignored: ndarray | None) -> None:
         self._size = np.array(size)
         self._watched = watched(ignored, (size[0] // CELL, size[1] // CELL)) > 0
-        self._corners = np.zeros((0, 12))
+        self._corners = np.zeros((0, N_FIELDS))
         self._count = 0
         self._road: ndarray | None = None  # the view without vehicles
         self._tidied_s = -np.inf
@@ -77,7 +77,7 @@ class VehicleTracker:
         options = (centres[:, None] + np.array([[-2, -2], [2, -2], [-2, 2], [2, 2]], np.float32)).reshape(-1, 2)
         strength = follow_patches(before, before, options, np.zeros_like(options), 0)[:, 2].reshape(-1, 4)
         best = (4 * np.arange(len(strength)) + strength.argmax(1))[strength.max(1) > LEAST_CORNER]
-        born = np.zeros((len(best), 12))
+        born = np.zeros((len(best), N_FIELDS))
         born[:, XY] = born[:, START] = options[best]
         self._corners = np.vstack([self._corners, born])
 
@@ -85,7 +85,7 @@ class VehicleTracker:
         corners = self._corners
         # A corner's last velocity is the best guess. Coarse levels help new ones, but see the neighbours too.
         shifts, quality = _follow(before, after, corners[:, XY], corners[:, VELOCITY] * step_s, 0)
-        mismatch = _mismatch(quality)
+        mismatch, contrast = _mismatch(quality), quality[:, 1]
         unsure = np.flatnonzero((mismatch > 0.15) | (corners[:, AGE] == 0))
         second, quality = _follow(before, after, corners[unsure, XY], corners[unsure, VELOCITY] * step_s, 2)
         better = _mismatch(quality) < mismatch[unsure]
@@ -94,6 +94,9 @@ class VehicleTracker:
         distance = _length(shifts)
         jerk = _length(shifts - corners[:, VELOCITY] * step_s)
         good = (mismatch < 0.6) & ((jerk < 1.0 + 0.4 * distance) | (corners[:, AGE] == 0))
+        # A corner that has lost most of its contrast has slid off its vehicle.
+        corners[:, CONTRAST] = np.maximum(corners[:, CONTRAST], contrast)
+        good &= contrast > 0.2 * corners[:, CONTRAST]
         corners[:, XY] += shifts
         corners[:, VELOCITY] = shifts / step_s
         corners[:, AGE] += step_s

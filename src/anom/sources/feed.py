@@ -16,6 +16,7 @@ from anom.sources.video import Video, is_endless
 MOST_WAITING = 8  # frames; older ones are dropped, which bounds the delay
 LONGEST_LAG_S = 5.0  # of decoding behind the camera, before a new connection skips the backlog
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 10.0
+FOR_EVER_S = 1e11
 CLOCK_DRIFT = 1e-3
 
 
@@ -80,7 +81,7 @@ class Feed:
     def _read(self) -> str:
         """One connection, and why it ended."""
         own = SourceLog(self._log.source)
-        video = Video(self._location, replace(self._options, start=None, duration=None), own, self._keep_pictures)
+        video = Video(self._location, replace(self._options, start=None, duration=FOR_EVER_S), own, self._keep_pictures)
         self._sampler.restart()
         offset_s, least_lag_s, previous_s = None, math.inf, 0.0
         for frame in video.frames(self._sampler):

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from anom.alarms.events import Update
 from anom.errors import InputError
-from anom.live.feed import Feed
 from anom.outputs.annotation import annotated
 from anom.outputs.canvas import Canvas
+from anom.sources.feed import Feed
 from anom.sources.frames import LONGEST_STEP_S, Frame, Sampler
 from anom.sources.inputs import Footage, recordings
 from anom.sources.log import ReadOptions, SourceLog, Stretch
@@ -56,7 +56,7 @@ def watch(
     stream = detector._stream(log, false_alarms_per_hour)
     with log.catching_errors():
         detector._check_kind(log, detector.memory_.axes)
-        with single_threaded_libraries():
+        with single_threaded_libraries:
             if isinstance(recording, TrackTable):
                 yield from _replay(stream, recording, stop)
             else:

@@ -1,0 +1,59 @@
+"""Writing a result, and showing its top events."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from anom import phrases
+from anom.cli.terminal import complain, printable, progress_bars, say
+
+if TYPE_CHECKING:
+    from anom.outputs.result import Result
+
+TOP_EVENTS = 8
+
+
+def run_and_save(run: Callable[..., "Result"], output: Path, clips: bool, no_report: bool, backdrop: str | None) -> int:
+    """Analyse, write whatever could be analysed, show the top events, and give the exit status."""
+    from anom.outputs.result import IncompleteError
+    from anom.outputs.scenery import read_backdrop
+
+    if backdrop:
+        read_backdrop(backdrop)  # fail before the long part
+    output.mkdir(parents=True, exist_ok=True)
+    with progress_bars() as progress:
+        try:
+            result = run(progress=progress)
+        except IncompleteError as error:
+            result = error.result
+        # A run that read nothing at all, such as one with a mistyped name, must not replace earlier results.
+        if any(s.log.analysed_s or s.log.blind_s or not s.log.error for s in result.sources) or not any(
+            output.iterdir()
+        ):
+            progress("writing", 0, None)
+            result.save(output, report=not no_report, clips=clips, backdrop=backdrop)
+    if any(source.log.analysed_s or not source.log.error for source in result.sources):
+        show_result(result, output / ("events.csv" if no_report else "report.html"))
+    complain(*result.errors)
+    return int(bool(result.errors))
+
+
+def show_result(result: "Result", written: Path) -> None:
+    events = sorted(result.events, key=lambda event: -event.score)
+    if events:
+        from rich.console import Console
+        from rich.table import Table
+
+        from anom.outputs.timeline import time_label
+
+        logs = {source.log.source: source.log for source in result.sources}
+        table = Table("score", "source", "at", "kind", "reason", box=None, pad_edge=False, header_style="bold")
+        for event in events[:TOP_EVENTS]:
+            cells = Path(event.source).name, time_label(logs[event.source], event.start_s), event.kind, event.reason
+            table.add_row(f"{event.score:.1f}", *map(printable, cells))
+        Console(stderr=True, markup=False, emoji=False, highlight=False).print(table)
+    analysed_s, blind_s = (sum(getattr(s.log, name) for s in result.sources) for name in ("analysed_s", "blind_s"))
+    blind = f", blind for {phrases.duration(blind_s)}" if blind_s >= 0.5 else ""
+    if n_dropped := sum(source.log.details.get("rows_dropped", 0) for source in result.sources):
+        say(f"Dropped {phrases.counted(n_dropped, 'row')}: repeated, or without a usable id, time or position.")
+    say(f"{phrases.counted(len(events), 'event')} in {phrases.duration(analysed_s)}{blind}: see {written}")
