@@ -117,7 +117,7 @@ class VehicleTracker:
         centres = corners[placed, XY] + corners[placed, OFFSET]
         stray = _length(centres - _medians(centres, own, counts)[own])
         keep = np.ones(len(corners), bool)
-        keep[placed] = stray < 3 + 0.3 * _length(corners[placed, OFFSET])
+        keep[placed] = stray < 4 + 0.9 * _length(corners[placed, OFFSET])
         corners = self._corners = corners[keep]
 
         travelled = _length(corners[:, XY] - corners[:, START])
