@@ -26,7 +26,8 @@ def test_fit_detect_evaluate_and_info(crowd_model, clean_video, tmp_path):
     )
     assert json.loads((out / "summary.json").read_text())["sources"][0]["analysed_s"] == pytest.approx(14, abs=0.1)
     with av.open(out / "clips" / "event-0001-running.mp4") as clip:
-        assert (clip.streams.video[0].codec_context.name, clip.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+        codec = clip.streams.video[0].codec_context
+        assert (codec.name, codec.pix_fmt) == ("h264", "yuv420p")
         assert clip.duration / av.time_base > 5
 
     (tmp_path / "labels.csv").write_text("file,start_s,end_s,kind\nclean.mp4,9,10.5,panic\nclean.mp4,10.5,14,unsure\n")

@@ -75,7 +75,7 @@ def test_a_rotation_tag_is_obeyed(case, tmp_path):
 
     detector, video = case
     with av.open(converted(video, tmp_path / "t.mp4", f"-vf transpose=1 {FAST}")) as container:
-        assert container.streams.video[0].height > container.streams.video[0].width
+        assert (picture := next(container.decode(video=0))).height > picture.width
     content = (tmp_path / "t.mp4").read_bytes()
     matrix = content.index(b"tkhd") + 44
     quarter_turn = np.array([0, -1 << 16, 0, 1 << 16, 0, 0, 0, 0, 1 << 30], ">i4").tobytes()

@@ -103,8 +103,8 @@ class CameraMonitor:
             return None
         self._still_since_s = min(self._still_since_s, previous.time_s)
         standing_s = frame.time_s - self._still_since_s
-        if self._peak > 30 and standing_s <= LONGEST_REPEAT_S and self._passed:
-            return "repeat"
+        if self._peak > 30 and standing_s <= LONGEST_REPEAT_S:
+            return self.blind or "repeat"
         if self._peak > 30 and self._changed > 0.003:
             return "frozen"
         if cv2.norm(frame.pyramid[0], previous.pyramid[0], cv2.NORM_L1) > 0.25 * frame.pyramid[0].size:

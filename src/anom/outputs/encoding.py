@@ -13,11 +13,12 @@ def write_mp4(file: IO[bytes], pictures: Iterable[ndarray], fps: int, **x264: An
     """`pictures` are RGB and of one size."""
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", fps, {"preset": "veryfast"} | {k: str(v) for k, v in x264.items()})
-        stream.pix_fmt, stream.thread_count = "yuv420p", 1
+        codec = stream.codec_context
+        codec.pix_fmt, codec.thread_count = "yuv420p", 1
         for index, picture in enumerate(pictures):
             even = np.ascontiguousarray(picture[: picture.shape[0] // 2 * 2, : picture.shape[1] // 2 * 2])
             if index == 0:
-                stream.height, stream.width = even.shape[:2]
+                codec.height, codec.width = even.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
         container.mux(stream.encode())
 

@@ -21,7 +21,7 @@ PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".
 def read_picture(path: Path, pixel_format: str | None = None) -> ndarray:
     """A picture file in the given format, or as brightness at its own depth."""
     with open_video(str(path)) as (container, stream):
-        check_size(stream.width, stream.height)
+        check_size(stream.codec_context.width, stream.codec_context.height)
         try:
             frame = next(container.decode(stream))
         except (av.FFmpegError, StopIteration):

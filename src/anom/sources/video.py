@@ -22,6 +22,8 @@ TIMEOUT_S = 5.0
 LONGEST_SMEAR_S = 20.0  # streams without keyframes heal by themselves
 CLOCK_JUMP_S = 1.1
 MOST_HELD_BACK = 18  # packets that a sound decoder may take without giving a frame
+# Tags need not be UTF-8. PyAV 19 always allows for that, and no longer takes the option.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 PLANAR_BYTES = re.compile(r"gray|nv\d\d|yuv[aj]?4\d\dp")
 
 
@@ -50,7 +52,7 @@ def open_video(location: str) -> Iterator[tuple[Any, Any]]:
         settings = {"file": f"file:{location}", "options": {"pattern_type": "none", "max_pixels": str(MAX_PIXELS)}}
     cause = None
     try:
-        container = av.open(**settings, metadata_errors="replace")
+        container = av.open(**settings, **LENIENT_TAGS)
     except av.InvalidDataError:
         cause = "not a video, or its index is missing because the recording was cut short"
     except av.ExitError:

@@ -153,5 +153,5 @@ def _witnessed(steps: Steps, slot: ndarray, crossing: ndarray, lifts: ndarray) -
     for _ in range(3):
         own = np.where((own >= 0) & (slot[own] >= slot - 1), own, -1)
         others -= evidence[own]
-        own = np.append(steps.before, -1)[own]
+        own = np.append(steps.before, np.int32(-1))[own]
     return np.exp(np.maximum(others - others.max(1, keepdims=True), -12))
