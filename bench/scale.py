@@ -1,4 +1,4 @@
-"""Memory and time as input grows, and live streams. Linux only; needs ffmpeg, and MediaMTX for `live`.
+"""Memory and time as input grows, and live streams. Linux only; needs ffmpeg, Chromium and MediaMTX.
 
 python bench/scale.py [memory day report million live]
 """
@@ -100,7 +100,8 @@ def million(work):
     print("MB after each 200,000 frames:", sizes)
 
 
-def live(work, n_streams=60, seconds=45):
+def live(work, seconds=45):
+    n_streams = int(os.environ.get("STREAMS", "36"))
     video = film(work / "loop.mp4", walkway(20, [Incident("running", 16)], fps=30), 30, g=30, bf=0)
     with ExitStack() as stack:
         server = stack.enter_context(rtsp_server(work))

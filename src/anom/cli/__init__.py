@@ -29,11 +29,12 @@ def main() -> None:
         os.environ.setdefault(name, "1")
     try:
         sys.exit(anom.main(standalone_mode=False))
-    except click.ClickException as error:
-        if not isinstance(error, click.exceptions.NoArgsIsHelpError):
-            error.message = printable(error.message)
+    except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        sys.exit(error.exit_code)
+        sys.exit(2)
+    except click.UsageError as error:
+        click.UsageError(printable(error.format_message()), error.ctx).show()
+        sys.exit(2)
     except (click.Abort, KeyboardInterrupt):
         complain("interrupted")
         sys.stdout.flush()

@@ -1,11 +1,12 @@
 """What is usual at each place under each topic: how much moves there, which way, and how fast."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
 
-from anom.arrays import require_shape
+from anom.arrays import normalised, require_shape
 from anom.crowd.observed import Observed
 
 BIN = 2  # cells along the side of a map's bin
@@ -80,6 +81,17 @@ class Habits:
             raise ValueError("a usual speed is not positive")
         if self.traffic.min() < 0:
             raise ValueError("usual traffic is negative")
+
+    @cached_property
+    def topic_shares(self) -> ndarray:
+        return normalised(self.traffic.sum((0, 1, 2)))
+
+    @cached_property
+    def trespass(self) -> ndarray:
+        """(rows, columns): how much less a bin is visited than those where people usually are, in nats."""
+        visits = self.traffic.sum((2, 3))
+        usual = (visits**2).sum() / max(visits.sum(), 1e-9)
+        return np.log((0.1 * usual + 0.001) / (visits + 0.001))
 
 
 def travel_of(seen: Observed, pace: ndarray) -> ndarray:

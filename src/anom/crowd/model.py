@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from anom.arrays import normalised
 from anom.crowd.codebook import Codebook, Descriptions, learn_codebook
 from anom.crowd.force import CELL
 from anom.crowd.habits import BIN, N_HEADINGS, Habits, bins_of, learn_habits, usual_speeds
@@ -56,7 +55,7 @@ class CrowdModel:
         return Corpus(words, seen.offsets, len(self.codebook)), distances
 
     def sketches(self) -> list[Sketch]:
-        traffic, shares = self.habits.traffic, normalised(self.habits.traffic.sum((0, 1, 2)))
+        traffic, shares = self.habits.traffic, self.habits.topic_shares
         sketches = [self._sketch("Usual motion", "All footage", traffic.sum(3), self.habits.overall_speed)]
         for rank, k in enumerate(np.argsort(-shares) if len(shares) > 1 else ()):
             title = f"Topic {rank + 1}: {shares[k]:.0%} of movement"

@@ -51,13 +51,11 @@ def _surprises(model: CrowdModel, seen: Observed) -> _Findings:
 
     # A topic's traffic is scaled to the whole of training, so that rare topics are judged as firmly as common ones.
     # The main topic is favoured, since whoever goes against it draws the mixture towards another.
-    weights = normalised(mixture**2) / np.maximum(habits.traffic.sum((0, 1, 2)) / max(habits.traffic.sum(), 1e-9), 0.05)
+    weights = normalised(mixture**2) / np.maximum(habits.topic_shares, 0.05)
     along = (habits.traffic[row, column, heading] * weights).sum(1)
     against = (habits.traffic[row, column, (heading + N_HEADINGS // 2) % N_HEADINGS] * weights).sum(1)
     contrary = travel * np.log((against + 0.01) / (along + 0.01))
-    visits = habits.traffic.sum((2, 3))
-    usual_visits = (visits**2).sum() / max(visits.sum(), 1e-9)
-    trespass = travel * np.log((0.1 * usual_visits + 0.001) / (visits[row, column] + 0.001))
+    trespass = travel * habits.trespass[row, column]
 
     # Fast and jostling at once: a bicycle is only the first, and a knot of people talking only the second.
     hurry = seen.weight * pace**2 * seen.force / (usual_speed * habits.usual_force)
