@@ -91,6 +91,17 @@ def test_a_start_between_keyframes_is_noted(crowd, clean_video, tmp_path):
     assert "between keyframes" in result.sources[0].log.notes[0]
 
 
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "h264"])
+def test_a_stretch_keeps_the_files_clock(crowd, clean_video, tmp_path, suffix):
+    path = converted(clean_video, tmp_path / f"a.{suffix}", "-c copy")
+    result = crowd.detect(path, start=6.5, duration=5)
+    assert_same(crowd, result.events, clean_video)
+    assert (result.sources[0].rows["start_s"][0], result.sources[0].log.analysed_s) == pytest.approx((6.5, 5), abs=0.11)
+    assert not result.sources[0].log.notes
+    with pytest.raises(InputError, match="nothing lies"):
+        crowd.detect(path, start=99)
+
+
 def test_a_trimmed_copy_raises_no_complaint(crowd, clean_video, tmp_path):
     ffmpeg("-ss", 0.6, "-i", clean_video, "-c", "copy", tmp_path / "a.mp4")
     assert_same(crowd, crowd.detect(tmp_path / "a.mp4").events, clean_video, shift_s=-0.6)

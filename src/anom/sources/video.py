@@ -133,6 +133,8 @@ class Video:
             clock = self._prepare(container, stream, sampler)
             if self.live and end_s == math.inf and (is_endless(self.location) or self.log.duration_s is None):
                 raise InputError("a camera never ends: give --duration, or use watch")
+            if re.match("mov|matroska", container.format.name):  # their clocks never restart
+                self._skip_to(start_s, container, stream, clock, sampler)
             damaged_s: float | None = None
             restarts = 0
             for frame in self._decode(container, stream, clock, sampler):
@@ -190,6 +192,16 @@ class Video:
                 created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
                 log.start_time = created if created.year > 1990 else None
         return Clock(1 / log.fps, raw or self.options.fps is not None)
+
+    def _skip_to(self, start_s: float, container: Any, stream: Any, clock: Clock, sampler: Sampler) -> None:
+        """Seek to the keyframe before `start_s`, once the first frame has shown where the clock starts."""
+        if start_s <= 2 or clock.counting or self.live:
+            return
+        first = next(filter(None, self._decode(container, stream, clock, sampler)), None)
+        if first is not None and (first_s := _timestamp(first, container)) is not None:
+            clock.advance(first_s)
+            with suppress(av.FFmpegError):  # then it is decoded all the way
+                container.seek(int((first_s + start_s - 1) / stream.time_base), stream=stream)
 
     def _decode(self, container: Any, stream: Any, clock: Clock, sampler: Sampler) -> Iterator[Any]:
         """Decoded frames, and None for each packet that failed."""
@@ -261,12 +273,8 @@ class Video:
             sampler = Sampler(rate, MAX_PIXELS)
             spare = Video(self.location, self.options, SourceLog(""))
             clock, shown_s = spare._prepare(container, stream, sampler), -math.inf
-            restarted = any(gap.kind == "clock_restart" for gap in self.log.gaps)
-            if start_s > 2 and not clock.counting and not restarted:
-                first = next((frame for frame in spare._decode(container, stream, clock, sampler) if frame), None)
-                if first is not None and (first_s := _timestamp(first, container)) is not None:
-                    clock.advance(first_s)
-                    container.seek(int((first_s + start_s) / stream.time_base), stream=stream)
+            if not any(gap.kind == "clock_restart" for gap in self.log.gaps):
+                spare._skip_to(start_s, container, stream, clock, sampler)
             for frame in filter(None, spare._decode(container, stream, clock, sampler)):
                 time_s = clock.advance(_timestamp(frame, container))
                 if time_s > end_s:
