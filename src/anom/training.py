@@ -28,7 +28,7 @@ class Wariness:
 
 VETTED = Wariness((5.0, 5.0, 5.0), 4.0)
 # Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
-UNVETTED = Wariness((1.0, 2.0, 2.0), 1.25)
+UNVETTED = Wariness((0.5, 1.0, 2.0), 1.0)
 
 
 @dataclass(frozen=True)

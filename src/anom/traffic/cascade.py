@@ -60,7 +60,7 @@ class TrafficCascade(Detector):
     block_s = BLOCK_S
     stretch_s = 600.0
     merge_s = 3.0
-    shortest_training_s = 20.0
+    shortest_training_s = 15.0
 
     @classmethod
     def paper(cls, **params: Any) -> Self:
