@@ -26,7 +26,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         training, video = (
             film(Path(folder, f"{hours}.mp4"), walkway(3600 * hours, seed=hours), 10, preset="ultrafast")
-            for hours in (1, 4)
+            for hours in (1, 3)
         )
         for minutes in (15, 60):
-            compare(f"crowd, {minutes} min of training", CrowdDetector().fit(training, duration=60 * minutes), video, 4)
+            compare(f"crowd, {minutes} min of training", CrowdDetector().fit(training, duration=60 * minutes), video, 3)
