@@ -8,7 +8,7 @@ from anom.synthetic.common import Incident, film
 from anom.synthetic.walkway import walkway
 
 
-@pytest.mark.parametrize("kind", ["running", "fast_mover", "counter_flow", "intrusion", "jam", "crowding"])
+@pytest.mark.parametrize("kind", ["running", "fast_mover", "counter_flow", "intrusion", "jam"])
 def test_each_kind_of_incident_is_one_event_with_a_place_and_a_reason(crowd, tmp_path, kind):
     incident = Incident(kind, 12)
     events = crowd.detect(film(tmp_path / "a.mp4", walkway(36, [incident], seed=4), 10)).events

@@ -23,7 +23,6 @@ SURPRISES = (
     (Channel("counter_flow", share=0.5, scale=0.35, floor=0.5), 1.2),
     (Channel("intrusion", share=0.5, scale=0.33, floor=0.5), 1.2),
     (Channel("jam", share=0.5, scale=0.08, floor=0.2), 3.0),
-    (Channel("crowding", share=0.25, scale=0.15, floor=0.3), 3.0),
     (Channel("unusual", share=0.25, scale=0.3, floor=1.0), 1.2),
 )
 LIKELIHOOD = ((Channel("unusual", share=1, scale=5.0, floor=0.0), 0.0),)
@@ -69,12 +68,11 @@ def _surprises(model: CrowdModel, seen: Observed) -> _Findings:
             group_max(seen.window, contrary, n_windows),
             group_max(seen.window, trespass, n_windows),
             -np.log(mean_pace),
-            np.log((movers + 2) / (habits.usual_movers + 2)),
             seen.total(novelty) / (movers + 0.5 * habits.usual_movers),
         ]
     )
     dawdle = seen.weight * np.maximum(1 - pace, 0)
-    return _Findings(values, np.column_stack([pace, hurry, contrary, trespass, dawdle, seen.weight, novelty]), pace)
+    return _Findings(values, np.column_stack([pace, hurry, contrary, trespass, dawdle, novelty]), pace)
 
 
 def _likelihood(model: CrowdModel, seen: Observed) -> _Findings:
@@ -160,12 +158,12 @@ class CrowdScorer:
         blamed[worst] = True
         boxes = seen.cuboids["box"][own][:, [2, 1, 5, 4]] * float(CELL)
         box = (*boxes[blamed, :2].min(0).tolist(), *boxes[blamed, 2:].max(0).tolist())
-        reason = self._reason(kind, place, seen.velocity[own][blamed], pace[blamed], seen.weight[own].sum())
+        reason = self._reason(kind, place, seen.velocity[own][blamed], pace[blamed])
         return Cause(
             time_s, x, y, box, kind, reason, time_s, marks=np.column_stack([boxes, seen.cuboids["force"][own], blamed])
         )
 
-    def _reason(self, kind: str, place: ndarray, velocities: ndarray, paces: ndarray, movers: float) -> str:
+    def _reason(self, kind: str, place: ndarray, velocities: ndarray, paces: ndarray) -> str:
         where = phrases.region(*(place / self.model.size))
         dx, dy = velocities.sum(0)
         way, training = phrases.direction(dx, dy), f"{phrases.duration(self.model.trained_s)} of training"
@@ -177,6 +175,5 @@ class CrowdScorer:
             "counter_flow": f"someone moved {way} {where}, where the flow runs {phrases.direction(-dx, -dy)}",
             "intrusion": f"someone moved {way} {where}, where hardly anyone went in {training}",
             "jam": f"the flow slowed to {paces.mean():.0%} of its usual speed, most of all {where}",
-            "crowding": f"{movers / self.model.habits.usual_movers:.1f} times the usual amount of movement",
             "unusual": f"a pattern of movement {where} that is unlike those in {training}",
         }[kind]

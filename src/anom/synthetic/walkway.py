@@ -15,7 +15,7 @@ LANES = ((8.2, 10.0, 1), (11.5, 14.0, -1))  # nearest and farthest distance in m
 LAWN_M = 23.0
 FOCAL, CAMERA_M, HORIZON = 215.0, 8.6, -2.0
 ARRIVALS_PER_S = 0.55  # in each lane
-LENGTHS_S = {"running": 4.0, "fast_mover": 4.0, "counter_flow": 8.0, "intrusion": 8.0, "jam": 14.0, "crowding": 14.0}
+LENGTHS_S = {"running": 4.0, "fast_mover": 4.0, "counter_flow": 8.0, "intrusion": 8.0, "jam": 14.0}
 
 
 @dataclass
@@ -102,7 +102,7 @@ def walkway(
         slowing = 0.15 if "jam" in active else 1.0
         for near, far, way in LANES:
             ebbing = tide_s and now % tide_s > tide_s - 14 and now > 0
-            if random.random() < ARRIVALS_PER_S * (8 if "crowding" in active else 1) / fps and not ebbing:
+            if random.random() < ARRIVALS_PER_S / fps and not ebbing:
                 arrive(random.uniform(near, far), (tide or way) * np.clip(random.normal(1.3, 0.12), 1.0, 1.6))
         for kind, incident in active.items():
             if now - 1 / fps >= incident.start_s - 1e-9:
@@ -111,7 +111,7 @@ def walkway(
                 for person in people:
                     angle = math.atan2(person.z - 11, person.x) + random.normal(0, 0.3)
                     person.vx, person.vz = 4.2 * math.cos(angle), 1.5 * math.sin(angle)
-            elif kind not in ("jam", "crowding"):
+            elif kind != "jam":
                 z, vx = {
                     "fast_mover": (9.2, 3.8),
                     "counter_flow": (9.0, -1.3 * (tide or 1)),
