@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """Part of the training input could not be used."""
+
+
+def describe(error: Exception) -> str:
+    """An error's cause, without the number and file name that the system adds."""
+    return getattr(error, "strerror", None) or str(error)

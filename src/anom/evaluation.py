@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from anom.errors import InputError
+from anom.errors import InputError, describe
 from anom.outputs.tables import as_text
 from anom.sources.cleaning import numbers
 from anom.sources.columns import plain
@@ -41,7 +41,7 @@ def read_labels(path: Path) -> pd.DataFrame:
         if len(bad := labels[~(labels.start_s < labels.end_s) | (labels.file == "")]):
             raise InputError(f"label {bad.index[0] + 1} needs a file, and a start before its end")
     except (InputError, OSError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+        raise InputError(f"{path}: {describe(error)}") from None
     return labels.assign(kind=labels.kind.str.casefold().replace("", "incident"))
 
 

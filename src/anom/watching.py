@@ -85,7 +85,7 @@ def _frames(recording: Footage, sampler: Sampler, notify: Notify, snapshots: boo
     expanded(recording.location)  # a missing password will not mend itself, so fail now
 
     def on_outage(cause: str | None) -> None:
-        notify({"type": "outage", "state": "start" if cause else "end", "time": _now(), "reason": cause})
+        notify({"type": "outage", "state": "start" if cause else "end", "time": wall_now(), "reason": cause})
 
     own_sampler = Sampler(sampler.rate, sampler.area, sampler.size)
     feed = Feed(recording.location, recording.options, recording.log, own_sampler, on_outage, snapshots)
@@ -97,7 +97,7 @@ def _frames(recording: Footage, sampler: Sampler, notify: Notify, snapshots: boo
         feed.close()
 
 
-def _now() -> str:
+def wall_now() -> str:
     return datetime.now().astimezone().isoformat(timespec="milliseconds")
 
 
@@ -126,7 +126,9 @@ class _Watch:
                 beat_at, log = now, self._log
                 figures = {"analysed_s": round(log.analysed_s, 1), "blind_s": round(log.blind_s, 1)}
                 counts = {"dropped_frames": log.dropped_frames, "decode_errors": log.decode_errors}
-                self._notify({"type": "heartbeat", "time": _now(), "receiving": now - seen_at < 2, **figures, **counts})
+                self._notify(
+                    {"type": "heartbeat", "time": wall_now(), "receiving": now - seen_at < 2, **figures, **counts}
+                )
             if stop.is_set():
                 break
         self._tell_conditions(float("inf"))
@@ -140,7 +142,7 @@ class _Watch:
         for state, conditions in (("start", begun), ("end", over)):
             for condition in conditions:
                 span = {"start_s": round(condition.start_s, 3), "end_s": round(condition.end_s, 3)}
-                time_text = log.wall_time(condition.start_s if state == "start" else condition.end_s) or _now()
+                time_text = log.wall_time(condition.start_s if state == "start" else condition.end_s) or wall_now()
                 self._notify({"type": "condition", "state": state, "time": time_text, "kind": condition.kind, **span})
         self._lasting = [condition for condition in self._lasting if condition not in over]
 

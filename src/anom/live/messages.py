@@ -4,7 +4,6 @@ import re
 import threading
 import uuid
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,8 @@ from anom.errors import InputError
 from anom.live.jobs import load_camera, train_camera
 from anom.live.site import read_site
 from anom.outputs.encoding import jpeg
-
-Message = dict[str, Any]
+from anom.outputs.senders import Message
+from anom.watching import wall_now
 
 
 def relay(
@@ -35,7 +34,7 @@ def relay(
         emit({"type": notice["type"], "camera": camera} | notice)
 
     for update in detector.watch(source, notify=notify, stop=stop, snapshots=folder is not None, **settings):
-        now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+        now = wall_now()
         message = {"type": "event", "camera": camera, "id": f"{run}-{update.id}", "state": update.state, "time": now}
         message |= update.event.record()
         if folder and update.snapshot is not None:

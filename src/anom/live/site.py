@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from anom.errors import InputError
+from anom.errors import InputError, describe
 from anom.sources.log import ReadOptions
 from anom.sources.secrets import is_url
 
@@ -53,7 +53,7 @@ def read_site(path: Path) -> list[Camera]:
             raise InputError("two cameras' names differ only in case")
         return [_camera(name, settings, path.resolve().parent) for name, settings in cameras.items()]
     except (ValueError, OSError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from None
+        raise InputError(f"{path}: {describe(error)}") from None
 
 
 def _camera(name: str, settings: Any, base: Path) -> Camera:

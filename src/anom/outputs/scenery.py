@@ -13,7 +13,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.events import Event
-from anom.errors import InputError
+from anom.errors import InputError, describe
 from anom.outputs.annotation import annotated, draw_arrow
 from anom.outputs.canvas import Canvas
 from anom.outputs.sketch import Sketch
@@ -80,7 +80,7 @@ def read_backdrop(backdrop: str | os.PathLike[str]) -> tuple[ndarray, Video | No
     try:
         pictures = [picture for _, picture in video.pictures(0, 1.5, 1, 1 << 14)]
     except (InputError, OSError) as error:
-        raise InputError(f"{Path(backdrop)}: {getattr(error, 'strerror', error)}") from None
+        raise InputError(f"{Path(backdrop)}: {describe(error)}") from None
     if not pictures:
         raise InputError(f"{Path(backdrop)}: no picture could be decoded")
     return pictures[0], video if len(pictures) > 1 else None

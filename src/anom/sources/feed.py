@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from anom.errors import InputError
+from anom.errors import InputError, describe
 from anom.sources.frames import Frame, Sampler
 from anom.sources.log import ReadOptions, SourceLog
 from anom.sources.video import Video, is_endless
@@ -65,7 +65,7 @@ class Feed:
             try:
                 cause = self._read()
             except (InputError, OSError) as error:
-                cause = getattr(error, "strerror", None) or str(error)
+                cause = describe(error)
             except BaseException as error:
                 self._failure = error
                 return

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from anom.errors import InputError
+from anom.errors import InputError, describe
 
 MAX_RECORDS = 10_000  # gaps or conditions listed for one source; the totals go on counting
 MERGE_S = 1.0  # like conditions closer than this are one
@@ -87,7 +87,7 @@ class SourceLog:
         try:
             yield
         except (InputError, OSError) as error:
-            self.error = getattr(error, "strerror", None) or str(error)
+            self.error = describe(error)
 
     def wall_time(self, time_s: float) -> str | None:
         """ISO 8601, where the wall clock is known."""

@@ -110,9 +110,7 @@ def learn_model(
         kinds = given if labels else find_clip_categories(documents, plan.n_phases or 4, plan.random_state)
         clip_topics = _second_stage(documents, kinds, plan, plan.n_phases, plan.random_state)
     routes = trace_routes(categories, grid)
-    return TrafficModel(
-        grid, local, categories, expectations, clip_topics, routes, seconds, north_up, view_size, grid.extent
-    )
+    return TrafficModel(grid, local, categories, expectations, clip_topics, routes, seconds, north_up, view_size)
 
 
 def _categories(tokens: Tokens, category: ndarray, smooth: bool) -> Topics:

@@ -1,4 +1,4 @@
-"""The traffic model, and how its two stages are learnt in turn."""
+"""The traffic model: what both stages learnt."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,6 @@ class TrafficModel:
     trained_s: float
     north_up: bool
     view_size: tuple[int, int] | None  # if learnt from video
-    mask_extent: tuple[float, float, float, float]
 
     def __post_init__(self) -> None:
         require_shape(self.categories.word_topic, self.grid.n_words, None)

@@ -44,7 +44,7 @@ class TrafficScorer:
     def push(self, block: Block) -> Evidence | None:
         points, slot_s = block.arrays["points"], self._slot_s
         if self._ignored is not None:
-            points = unmasked(points, self._ignored, self.model.mask_extent, self.model.north_up)
+            points = unmasked(points, self._ignored, self.model.grid.extent, self.model.north_up)
         self._parts.append(points.view(np.uint8))
         self._names.update(block.names)
         if self._done_s is None:
