@@ -21,13 +21,15 @@ from baselines import flat_scores
 from sklearn.decomposition import NMF, LatentDirichletAllocation
 
 from anom import CrowdDetector, TrafficCascade
-from anom.crowd import scoring
+from anom.crowd import channels as crowd_channels
 from anom.evaluation import evaluate
-from anom.extraction import Extraction
 from anom.outputs.tables import write_events
-from anom.traffic import surprise
+from anom.pipeline.extraction import Extraction
+from anom.traffic import channels as traffic_channels
+from anom.traffic.phases import model as phases
 
 KINDS = {"crowd": CrowdDetector, "traffic": TrafficCascade}
+CHANNELS = {"crowd": crowd_channels.BY_SCORING["surprise"], "traffic": traffic_channels.BY_SCORING["tracks"]}
 PARAMS = {
     "crowd": {
         "fixed-size random cuboids": {"cuboids": "fixed"},
@@ -47,16 +49,16 @@ PARAMS = {
 }
 
 
-def without(target, name, index):
-    """Silences one channel."""
-    original = getattr(target, name)
+def without(channel):
+    """Silences one channel. It keeps its share of the false alarms, so that the others' thresholds stay."""
+    measure = channel.measure
 
     def silenced(*arguments):
-        found = original(*arguments)
-        found.values[:, index] = -99
+        found = measure(*arguments)
+        getattr(found, "values", found)[:] = -99
         return found
 
-    return patch.object(target, name, silenced)
+    return patch.object(channel, "measure", silenced)
 
 
 def variants(kind):
@@ -67,17 +69,11 @@ def variants(kind):
     if kind == "crowd":
         yield "--paper, fixed-size cuboids", detector.paper(cuboids="fixed"), nullcontext()
     yield from ((name, detector(**params), nullcontext()) for name, params in PARAMS[kind].items())
-    if kind == "crowd":
-        for index, (channel, _) in enumerate(scoring.SURPRISES):
-            yield f"no `{channel.kind}` channel", detector(), without(scoring, "_surprises", index)
-    else:
-        yield (
-            "no witnesses",
-            detector(),
-            patch.object(surprise, "_witnessed", lambda steps, *_: np.ones((len(steps), 1))),
-        )
-        for index, channel in enumerate(surprise.CHANNELS):
-            yield f"no `{channel.kind}` channel", detector(), without(surprise.Surprise, "assess", index)
+    if kind == "traffic":
+        blind = patch.object(phases, "_given_those_crossing", lambda moments, *_: np.ones((len(moments), 1)))
+        yield "no evidence from those crossing", detector(), blind
+    for channel in CHANNELS[kind]:
+        yield f"no `{channel.kind}` channel", detector(), without(channel)
 
 
 def cell(scene, folder, window_s):
@@ -93,6 +89,7 @@ def remembering_tracklets():
         if recording.log.source not in known:
             known[recording.log.source] = list(read(extraction, recording, threaded)), extraction.monitor.view
         blocks, extraction.monitor.view = known[recording.log.source]
+        extraction.axes = blocks[0].axes
         return iter(blocks)
 
     return patch.object(Extraction, "read", cached)
@@ -156,7 +153,7 @@ def changes(scene, kind, window_s, work):
     with remembering_tracklets() if kind == "traffic" else nullcontext():
         for seed in (1, 2):
             yield f"seed {seed}", run(detector := KINDS[kind](random_state=seed), scene / "train", scene / "test")
-    half_s = sum(block.end_s - block.start_s for block in detector.memory_.blocks()) / len(detector.sources_) / 2
+    half_s = sum(block.end_s - block.start_s for block in detector.fitted_.basis.sample) / len(detector.sources_) / 2
     yield "half the training", run(KINDS[kind](), scene / "train", scene / "test", duration=half_s)
 
 

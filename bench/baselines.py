@@ -6,18 +6,21 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
-from anom.arrays import normalised
-from anom.blocks import joined
+from anom.common.arrays import normalised
 from anom.crowd.observed import Observed
+from anom.pipeline.blocks import concatenated
+from anom.pipeline.extraction import Extraction
 from anom.sources.inputs import recordings
 from anom.sources.log import ReadOptions
-from anom.traffic.tokens import Tokens
+from anom.traffic.words.tokens import Tokens
 
 
 def clip_counts(detector, folder):
     """For each recording: its name, its clips' starts and ends, and their word counts."""
     for recording in recordings(folder, ReadOptions()):
-        block = joined(list(detector._extraction(recording.log, detector.block_s).read(recording)))
+        block = concatenated(
+            list(Extraction(detector.fitted_.pipeline, recording.log, detector.view_, None).read(recording))
+        )
         if detector.name == "crowd":
             seen = Observed.of(block)
             corpus = detector.model_.corpus(seen)[0]

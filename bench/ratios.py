@@ -19,11 +19,11 @@ from scipy.sparse import csr_array
 from scipy.special import gammaln
 
 import anom
-from anom.blocks import joined
+from anom.pipeline.blocks import concatenated
 from anom.topics import LDA, MRFLDA
 from anom.topics.sampling import sample
-from anom.traffic.local_topics import cut_clips
-from anom.traffic.tokens import Tokens
+from anom.traffic.behaviours.local_topics import cut_clips
+from anom.traffic.words.tokens import Tokens
 
 
 def best(*works, clock=time.process_time, rounds=3):
@@ -84,7 +84,7 @@ def samplers(scenes, work):
         print(f"LDA K={k}: {theirs / ours:.1f}x, {40 / ours:.0f} M tokens/s; fit {fits[0]:.3f} against {fits[1]:.3f}")
 
     detector = anom.TrafficCascade.paper().fit(scenes / "junction-a-tracks/train")
-    tokens = Tokens.of(joined(detector.memory_.blocks()).arrays["points"], detector.model_.grid)
+    tokens = Tokens.of(concatenated(detector.fitted_.basis.sample).arrays["points"], detector.model_.grid)
     clips = cut_clips(tokens, np.ones(len(tokens), bool), tokens.links(False, True), 12, 1.0)
     problems = [
         (

@@ -8,18 +8,19 @@ import pandas as pd
 import pytest
 
 import anom
-from anom.blocks import joined
 from anom.crowd.codebook import learn_codebook
 from anom.crowd.observed import Observed
+from anom.pipeline.blocks import concatenated
+from anom.pipeline.extraction import Extraction
 from anom.sources.inputs import recordings
 from anom.sources.log import ReadOptions
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import junction_pictures, junction_tracks
 from anom.synthetic.walkway import walkway
 from anom.topics import LDA
-from anom.traffic.behaviours import cluster_topics
-from anom.traffic.local_topics import cut_clips, sample_clips, topic_vectors
-from anom.traffic.tokens import Tokens
+from anom.traffic.behaviours.categories import cluster_topics
+from anom.traffic.behaviours.local_topics import cut_clips, sample_clips, topic_vectors
+from anom.traffic.words.tokens import Tokens
 
 SECONDS = {"crowd": (30, 300), "junction": (60, 600), "tracks": (300, 7200)}
 
@@ -71,36 +72,38 @@ def test_command(benchmark, scene, command, tmp_path):
 def test_stages(benchmark, scene):
     """The first stage of learning: the codebook, or the table reader."""
     detector, source, _ = scene
+    pipeline = detector.fitted_.pipeline
     if detector.name == "crowd":
-        cuboids = Observed.of(joined(detector.memory_.blocks())).described(None, 1)
+        cuboids = Observed.of(concatenated(detector.fitted_.basis.sample)).described(None, 1)
         assert slow(benchmark, lambda: learn_codebook(cuboids, 256, 4, None, 0))
     elif source.suffix == ".csv":
-        assert slow(benchmark, lambda: recordings(source, ReadOptions())[0].points())
+        assert slow(benchmark, lambda: recordings(source, ReadOptions())[0].detections())
     else:
         (recording,) = recordings(source, ReadOptions())
-        assert slow(benchmark, lambda: list(detector._extraction(recording.log, 12).read(recording)))
+        assert slow(benchmark, lambda: list(Extraction(pipeline, recording.log, detector.view_, None).read(recording)))
 
 
 @pytest.fixture(scope="module", params=SECONDS["tracks"])
 def cascade(request):
     detector = anom.TrafficCascade().fit(pd.DataFrame(junction_tracks(request.param, break_s=6)))
-    model, block = detector.model_, joined(detector.memory_.blocks())
+    pipeline = detector.fitted_.pipeline
+    model, block = detector.model_, concatenated(detector.fitted_.basis.sample)
     tokens = Tokens.of(block.arrays["points"], model.grid)
     clips = cut_clips(tokens, tokens.wordy, tokens.links(True, True), 12, 0.02)
 
     def local_topics():
-        return sample_clips(clips, len(tokens), model.grid.n_words, model.local, 1)
+        return sample_clips(clips, len(tokens), model.grid.n_words, model.sampler, 1)
 
     topics = topic_vectors(local_topics(), tokens.word, model.grid.n_words)
-    evidence = detector._scorer(model).push(block)
+    evidence = pipeline.scorer(model).push(block)
     return {
         "words": lambda: Tokens.of(block.arrays["points"], model.grid),
         "links": lambda: tokens.links(True, True),
         "local_topics": local_topics,
         "clustering": lambda: cluster_topics(topics, model.grid, None, True, 0),
-        "all_learning": lambda: detector._learn([detector.memory_.blocks()]),
-        "surprise": lambda: detector._scorer(model).push(block),
-        "blame": lambda: evidence.explain(len(evidence.row) // 2, 0),
+        "all_learning": lambda: pipeline.learn([detector.fitted_.basis.sample], None, 1),
+        "surprise": lambda: pipeline.scorer(model).push(block),
+        "blame": lambda: evidence.explain(len(evidence.row) // 2, "wrong_phase"),
     }
 
 

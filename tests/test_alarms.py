@@ -7,9 +7,10 @@ from support import during
 
 from anom import CrowdDetector, TrafficCascade
 from anom.alarms.calibration import calibrate
+from anom.alarms.channel import Prior
 from anom.alarms.events import EventTracker
-from anom.alarms.evidence import Cause, Channel, Evidence
-from anom.judging import judge
+from anom.alarms.evidence import Cause, Evidence, Reading, Scores
+from anom.pipeline.judging import judge
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import junction_tracks
 from anom.synthetic.walkway import walkway
@@ -17,15 +18,15 @@ from anom.synthetic.walkway import walkway
 
 def evidence_of(values, explain=None):
     starts = np.arange(len(values), dtype=float)
-    places = np.zeros((len(values), 1, 2))
-    return Evidence(starts, starts + 1, starts + 1, np.arange(len(values)), np.c_[values], places, explain)
+    readings = {"any": Reading(values, np.zeros((len(values), 2)))}
+    return Evidence(starts, starts + 1, starts + 1, np.arange(len(values)), readings, explain)
 
 
 def test_hysteresis_and_merging_make_one_event_of_one_incident():
     scores = np.array([-3, -0.5, 0.2, -0.5, 2, -3, 0.1, -3, -3, -3, -0.5, 1, -3.0])
     evidence = evidence_of(scores, lambda row, _: Cause(row + 0.5, row, 0, (0, 0, 1, 1), "running", "", row))
     tracker = EventTracker("a", 0, 2, 1, lambda time_s: None)
-    rows, updates = judge(evidence, evidence.values, tracker)
+    rows, updates = judge(evidence, Scores(("any",), scores[None]), tracker)
     events = [update.event for update in updates + tracker.close() if update.state == "end"]
     assert [(e.start_s, e.raised_s, e.end_s, e.peak_s, e.x) for e in events] == [
         (2, 3, 7, 4.5, 4),
@@ -39,8 +40,8 @@ def test_the_tail_is_extrapolated_far_past_the_training_peaks(law):
     draw, rates = getattr(np.random.default_rng(0), law), []
     unseen = evidence_of(draw(size=720 * 500))
     for _ in range(15):
-        calibration = calibrate([draw(size=120)], [Channel("any", 1, 1.0, 0)], 600)
-        rates.append(np.count_nonzero(calibration.scores(unseen, 0) >= 0) / 500)
+        calibration = calibrate({"any": draw(size=120)}, {"any": Prior(1, 1.0, 0)}, 600)
+        rates.append(np.count_nonzero(calibration.scores(unseen).worst >= 0) / 500)
     assert 1 / 3 < np.median(rates) < 3
 
 

@@ -10,8 +10,8 @@ from servers import Process
 from support import ANOM, free_port, run, wait_until
 
 from anom import InputError
-from anom.live import batch
-from anom.live.site import read_site
+from anom.site import batch
+from anom.site.cameras import read_site
 
 N_FILES = 8
 

@@ -2,7 +2,8 @@
 
 import subprocess
 import sys
-from dataclasses import replace
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,10 @@ import pytest
 from sklearn.base import clone
 
 import anom
-from anom.blocks import Block
-from anom.memory import Memory, sample_blocks
+from anom.common import threads
+from anom.pipeline.blocks import Block
+from anom.pipeline.judging import Judge
+from anom.pipeline.sample import sample_blocks
 from anom.synthetic.common import Incident
 from anom.synthetic.walkway import walkway
 
@@ -90,6 +93,55 @@ def test_parameters_follow_scikit_learn(kind):
         kind(scoring="other").fit("a.mp4")
 
 
+@pytest.mark.parametrize("changed", ["scoring", "mask"])
+def test_settings_are_fixed_by_fit(case, changed, tmp_path):
+    detector, source = case
+    before = detector.detect(source).scores_frame()
+    other = {"scoring": type(detector).paper().scoring, "mask": [[0, 0], [1, 0], [1, 0.9], [0, 0.9]]}
+    detector.set_params(**{changed: other[changed]})
+    with pytest.warns(UserWarning, match=f"{changed} changed after fit"):
+        pd.testing.assert_frame_equal(detector.detect(source).scores_frame(), before)
+        detector.save(tmp_path / "m.anom")
+    pd.testing.assert_frame_equal(anom.load(tmp_path / "m.anom").detect(source).scores_frame(), before)
+
+
+def test_pushed_rows_are_cleaned_as_a_tables_are(traffic, clean_table):
+    odd = clean_table[::7]
+    dirty = [clean_table, odd, odd.assign(track_id=-1), odd.assign(track_id=999, x=np.nan)]
+    table = pd.concat([*dirty, clean_table[::50].assign(x=3.0)]).sort_values("time_s", kind="stable")
+    stream, rows = traffic.stream(), []
+    for time_s, frame in table.groupby("time_s"):
+        stream.push_tracks(time_s, frame.track_id, frame[["x", "y"]])
+        rows += stream.rows.tolist()
+    stream.close()
+    assert rows + stream.rows.tolist() == traffic.detect(table).sources[0].rows.tolist()
+
+
+def test_one_job_keeps_the_report_and_the_clips_to_one_thread(traffic, clean_table, tmp_path, monkeypatch):
+    pools = []
+    monkeypatch.setattr(threads, "ThreadPoolExecutor", lambda n: pools.append(n) or ThreadPoolExecutor(n))
+    for n_jobs, expected in ((1, []), (3, [3, 3])):
+        traffic.set_params(n_jobs=n_jobs).detect(clean_table).save(tmp_path, clips=True)
+        assert pools == expected
+
+
+def test_watches_that_are_given_one_job_take_turns(crowd_model, clean_video, monkeypatch):
+    push, busy, most = Judge.push, [], set()
+
+    def counted(judge, block):
+        busy.append(judge)
+        time.sleep(0.002)
+        most.add(len(busy))
+        busy.remove(judge)
+        return push(judge, block)
+
+    monkeypatch.setattr(Judge, "push", lambda judge, block: (push if block.last else counted)(judge, block))
+    for n_jobs in (1, 2):
+        detector = anom.load(crowd_model).set_params(n_jobs=n_jobs)
+        threads.map_in_threads(lambda _, d=detector: list(d.watch(clean_video, duration=6)), range(3), 3)
+        assert max(most) == n_jobs
+
+
 def test_the_wrong_kind_of_input_is_named(crowd, traffic, clean_table, clean_video):
     with pytest.raises(anom.InputError, match="track table"):
         crowd.detect(clean_table)
@@ -105,7 +157,6 @@ def test_the_kept_sample_is_bounded_spread_out_and_keeps_trusted_footage():
     assert starts[:10].tolist() == list(range(10))
     assert np.histogram(starts, 3, (0, 2000))[0].min() > 0
     assert [block.fresh for block in sample] == [True, *(np.diff(starts) > 1)]
-    assert [replace(b, arrays={}) for b in Memory.of(sample).blocks()] == [replace(b, arrays={}) for b in sample]
 
 
 def test_importing_and_help_load_no_heavy_library():

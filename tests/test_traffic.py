@@ -11,8 +11,8 @@ from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import ROUTES, junction_pictures, junction_tracks
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
-from anom.traffic.clips import abnormal_words, clip_fit
-from anom.traffic.links import LARGEST_JUMP, LEAST_COSINE, LONGEST_GAP_S, Ends, find_links
+from anom.traffic.phases.clip_fit import abnormal_words, clip_fit
+from anom.traffic.words.links import LARGEST_JUMP, LEAST_COSINE, LONGEST_GAP_S, Ends, find_links
 
 KINDS = {
     "red_light": "wrong_phase",
@@ -79,7 +79,7 @@ def test_planted_routes_are_recovered(traffic):
 
 
 def test_planted_phases_are_recovered(traffic):
-    expected, grid = traffic.model_.expectations, traffic.model_.grid
+    expected, grid = traffic.model_.phases, traffic.model_.grid
 
     def lift(arm):
         route = ROUTES[arm, "straight"]
@@ -114,6 +114,13 @@ def test_links_are_those_that_comparing_all_pairs_finds(predict):
     links = find_links(ends, starts, predict)
     assert len(expected) > 50
     assert dict(zip(zip(links.earlier, links.later, strict=True), links.weight, strict=True)) == pytest.approx(expected)
+
+
+def test_a_fragment_that_begins_while_a_nearby_track_pauses_is_judged(traffic, clean_table):
+    paused = pd.DataFrame({"time_s": np.r_[18:20.15:0.1, 20.7:21:0.1], "track_id": 9000})
+    begun = pd.DataFrame({"time_s": np.r_[20.2:20.65:0.1], "track_id": 9001})
+    both = pd.concat([paused, begun]).assign(x=lambda table: 30 * (table.time_s - 17), y=125.0)
+    assert traffic.detect(pd.concat([clean_table, both])).events
 
 
 def test_word_removal_finds_the_word_of_another_phase():

@@ -1,13 +1,14 @@
 """Learn what is normal for a fixed camera, and report when, where and why behaviour departs from it."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from anom.alarms.events import Event, Update
     from anom.crowd.detector import CrowdDetector
+    from anom.detector import Detector
     from anom.errors import InputError
-    from anom.loading import load
     from anom.outputs.result import IncompleteError, Result
     from anom.traffic.cascade import TrafficCascade
 
@@ -21,8 +22,23 @@ _HOMES = {
     "Result": "outputs.result",
     "TrafficCascade": "traffic.cascade",
     "Update": "alarms.events",
-    "load": "loading",
 }
+_DETECTORS = {"crowd": "CrowdDetector", "traffic": "TrafficCascade"}
+
+
+def detector_type(name: str) -> "type[Detector]":
+    """The class that commands, site files and model files call `name`."""
+    if name not in _DETECTORS:
+        raise ValueError(f"there is no detector {name!r}: choose {' or '.join(_DETECTORS)}")
+    return __getattr__(_DETECTORS[name])
+
+
+def load(path: str | os.PathLike[str]) -> "Detector":
+    """The detector that `save` wrote, in this or an earlier version. Nothing in the file is run."""
+    from anom.storage.model_file import read_model
+
+    fitted, false_alarms_per_hour = read_model(path, lambda name: detector_type(name).pipeline_type)
+    return detector_type(fitted.pipeline.name).of(fitted, false_alarms_per_hour)
 
 
 def __getattr__(name: str) -> Any:

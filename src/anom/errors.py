@@ -5,6 +5,10 @@ class InputError(ValueError):
     """An input or a model cannot be used. The message is one line that names it and the cause."""
 
 
+class NotFittedError(InputError, AttributeError):
+    """A detector was used before `fit`. As in scikit-learn, `hasattr` is false for its learnt attributes."""
+
+
 class InputWarning(UserWarning):
     """Part of the training input could not be used."""
 

@@ -11,9 +11,9 @@ from numpy import ndarray
 
 from anom.errors import InputError, describe
 from anom.outputs.tables import as_text
-from anom.sources.cleaning import numbers
-from anom.sources.columns import plain
-from anom.sources.tables import read_table
+from anom.sources.tables.columns import plain
+from anom.sources.tables.layouts import read_table
+from anom.sources.tables.values import numbers
 
 MOST_WINDOWS = 50_000_000
 LABEL_COLUMNS = {"file": "file", "starts": "start_s", "ends": "end_s", "kind": "kind"}

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from anom.crowd.force import moving_cells, sparse_flow
-from anom.sources.frames import build_pyramid
+from anom.sources.video.frames import build_pyramid
 from anomcore.flow import follow_patches
 
 

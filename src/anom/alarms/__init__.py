@@ -1,1 +1,1 @@
-"""From evidence to calibrated scores and events, and the camera conditions that must not become events."""
+"""From a channel's evidence to calibrated scores and events."""

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.evidence import Cause
+from anom.alarms.evidence import Cause, Evidence, Scores, ToInput
 
 RELEASE = 1.0  # an open event lasts while its score stays within this of the threshold
 FOLLOWER_HANDICAP = 1.5  # by which a latecomer must outscore the offender to take the blame
+LATECOMER_S = 2.0  # after an event's start
 UPDATE_EVERY_S = 2.0
-MAX_TRAIL, MAX_IDS = 120, 20
+MAX_TRAIL, MAX_IDS = 120, 20  # causes and track ids kept for one event
+AROUND_PEAK_S = 3.0  # within which a trail is never thinned
 EVENT_COLUMNS = (
     *("source", "start_s", "end_s", "raised_s", "peak_s", "score"),
     *("x", "y", "x0", "y0", "x1", "y1", "track_ids", "kind", "reason", "start_time"),
@@ -91,7 +93,7 @@ class EventTracker:
         self,
         span: tuple[float, float, float],
         suspects: list[tuple[float, Cause]],
-        to_input: Callable[[ndarray], ndarray] = np.asarray,
+        to_input: ToInput = np.asarray,
     ) -> tuple[bool, list[Update]]:
         """Take a row's start, end and time known, and its suspects, worst first. Says if it is in alarm."""
         start_s, end_s, known_s = span
@@ -140,10 +142,20 @@ class EventTracker:
 
 def _follows(event: Event, cause: Cause) -> bool:
     """Whether this is another vehicle that joined in later, such as one held up by the offender."""
-    return bool(cause.track_ids) and event.track_ids[0] not in cause.track_ids and cause.since_s > event.start_s + 2
+    another = bool(cause.track_ids) and event.track_ids[0] not in cause.track_ids
+    return another and cause.since_s > event.start_s + LATECOMER_S
 
 
 def _thinned(trail: tuple[Cause, ...], peak_s: float) -> tuple[Cause, ...]:
     if len(trail) < MAX_TRAIL:
         return trail
-    return tuple(cause for index, cause in enumerate(trail) if index % 2 == 0 or abs(cause.time_s - peak_s) < 3)
+    return tuple(
+        cause for index, cause in enumerate(trail) if index % 2 == 0 or abs(cause.time_s - peak_s) < AROUND_PEAK_S
+    )
+
+
+def around_alarms(evidence: Evidence, scores: Scores, margin_s: float) -> tuple[ndarray, ndarray]:
+    """Whether each row is within `margin_s` of a score of 0 or more, and the suspects there that come near it."""
+    alarms = evidence.suspect_s[scores.worst >= 0]
+    rows = np.searchsorted(alarms, evidence.start_s - margin_s) < np.searchsorted(alarms, evidence.start_s + margin_s)
+    return rows, np.flatnonzero(rows[evidence.row] & (scores.worst >= -RELEASE))

@@ -1,25 +1,50 @@
 """What a detector's model says of a stretch of input, before calibration."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
+ToInput = Callable[[ndarray], ndarray]  # from (n, 2) positions in the features to those in the input
 
-@dataclass(frozen=True)
-class Channel:
-    """One way to be abnormal. Each is calibrated apart, so that a noisy one cannot drown the rest."""
 
-    kind: str
-    share: float  # of the false alarms allowed
-    scale: float  # a typical rise in value that makes a normal peak e times rarer; it steadies short training
-    floor: float  # a value that is plainly normal, even if training never reached it
+class Blobs(NamedTuple):
+    """The blobs of force in a crowd at one moment."""
+
+    boxes: ndarray  # (n, 4): x0, y0, x1, y1
+    force: ndarray
+    blamed: ndarray
+
+    @property
+    def centres(self) -> ndarray:
+        return self.boxes.reshape(-1, 2, 2).mean(1)
+
+    @property
+    def blamed_box(self) -> tuple[float, float, float, float]:
+        """The box around all that are blamed."""
+        x0, y0, x1, y1 = self.boxes[self.blamed].T
+        return float(x0.min()), float(y0.min()), float(x1.max()), float(y1.max())
+
+    def mapped(self, to_input: ToInput) -> "Blobs":
+        return self._replace(boxes=to_input(self.boxes.reshape(-1, 2)).reshape(-1, 4))
+
+
+class Drive(NamedTuple):
+    """Where a vehicle has just been, oldest first, beside the flows that it broke."""
+
+    path: ndarray  # (n, 2)
+    times_s: ndarray
+    flows: tuple[ndarray, ...]  # each (n, 2)
+
+    def mapped(self, to_input: ToInput) -> "Drive":
+        return self._replace(path=to_input(self.path), flows=tuple(map(to_input, self.flows)))
 
 
 @dataclass(frozen=True)
 class Cause:
-    """Where and why, at one moment. `marks` and `paths` are for drawing."""
+    """Where and why, at one moment. A crowd's has `blobs` to draw, and a vehicle's a `drive`."""
 
     time_s: float
     x: float
@@ -28,19 +53,24 @@ class Cause:
     kind: str
     reason: str
     since_s: float  # when the behaviour began
-    track_ids: tuple[str, ...] = ()
-    marks: ndarray = field(default_factory=lambda: np.zeros((0, 6)))  # cuboids: x0, y0, x1, y1, force, blamed
-    paths: tuple[ndarray, ...] = ()  # the offender's, then those of the flow that it broke
-    path_times: ndarray = field(default_factory=lambda: np.zeros(0))  # of the offender's points
-    tracks: tuple[int, ...] = ()  # the offender's fragments, as the features number them
+    track_ids: tuple[str, ...] = ()  # the offender's fragments, latest first, as the input names them
+    tracks: tuple[int, ...] = ()  # the same, as the features number them
+    blobs: Blobs | None = None
+    drive: Drive | None = None
 
-    def mapped(self, to_input: Callable[[ndarray], ndarray]) -> "Cause":
+    def mapped(self, to_input: ToInput) -> "Cause":
         """In the input's own coordinates."""
         x, y, *box = to_input(np.array([self.x, self.y, *self.box]).reshape(3, 2)).ravel().tolist()
-        marks = self.marks.copy()
-        marks[:, :4] = to_input(marks[:, :4].reshape(-1, 2)).reshape(-1, 4)
-        paths = tuple(to_input(path) for path in self.paths)
-        return replace(self, x=x, y=y, box=tuple(box), marks=marks, paths=paths)
+        blobs = self.blobs.mapped(to_input) if self.blobs else None
+        drive = self.drive.mapped(to_input) if self.drive else None
+        return replace(self, x=x, y=y, box=tuple(box), blobs=blobs, drive=drive)
+
+
+class Reading(NamedTuple):
+    """What one channel says of each suspect."""
+
+    values: ndarray  # higher where more abnormal
+    places: ndarray  # (n_suspects, 2)
 
 
 @dataclass(frozen=True)
@@ -51,6 +81,24 @@ class Evidence:
     end_s: ndarray
     known_s: ndarray  # when the last input that a row needs came
     row: ndarray  # of each suspect, rising
-    values: ndarray  # (n_suspects, n_channels), higher where more abnormal
-    places: ndarray  # (n_suspects, n_channels, 2)
-    explain: Callable[[int, int], Cause]  # for a suspect and a channel; too slow to call for all
+    readings: dict[str, Reading]  # by the channel's kind
+    explain: Callable[[int, str], Cause]  # for a suspect and a channel's kind; too slow to call for all
+
+    @property
+    def suspect_s(self) -> ndarray:
+        """The start of each suspect's row."""
+        return self.start_s[self.row]
+
+
+class Scores:
+    """Each suspect's calibrated score in each channel. `scores[kind]` gives one channel's."""
+
+    def __init__(self, kinds: tuple[str, ...], by_channel: ndarray) -> None:
+        self.kinds, self._by_channel = kinds, by_channel
+        self.worst: ndarray = by_channel.max(0)
+
+    def __getitem__(self, kind: str) -> ndarray:
+        return self._by_channel[self.kinds.index(kind)]
+
+    def worst_kind(self, suspect: int) -> str:
+        return self.kinds[self._by_channel[:, suspect].argmax()]

@@ -13,7 +13,7 @@ from anom.cli.terminal import complain, progress_bars, say
 @options.jobs
 def command(site: Path, output: Path, scheduler: str | None, jobs: int | None) -> int:
     """Train and run each camera of a site, and write one index page. Run it again to resume, or to add new files."""
-    from anom.live.batch import run_site
+    from anom.site.batch import run_site
 
     with progress_bars() as progress:
         errors = run_site(site, output, scheduler, jobs, progress)

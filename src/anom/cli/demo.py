@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from anom import phrases
 from anom.cli import options
 from anom.cli.results import show_result
 from anom.cli.terminal import progress_bars, say
+from anom.common import phrases
 
 
 @click.command("demo", short_help="Make footage, find what was planted in it, and write reports.")

@@ -24,7 +24,7 @@ def command(
     **settings: Any,
 ) -> int:
     """Find events, and write scores.csv, events.csv, summary.json and report.html."""
-    from anom.loading import load
+    from anom import load
 
     detector = load(model).set_params(n_jobs=settings.pop("jobs"))
     return run_and_save(partial(detector.detect, inputs, **settings), output, clips, no_report, backdrop)

@@ -16,9 +16,9 @@ def command(folder: Path, labels: Path, window: float | None) -> int:
 
     Intervals of the kind "unsure" count neither for nor against.
     """
-    from anom.atomic import replacing
+    from anom.common.atomic import replacing
     from anom.evaluation import evaluate
-    from anom.outputs import pages
+    from anom.outputs.report import pages
 
     evaluation = evaluate(folder, labels, window)
     curve = pages.svg_path(pages.WIDTH * (evaluation.roc * (1, -1) + (0, 1)))

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from anom import phrases
 from anom.cli import options
 from anom.cli.terminal import complain, progress_bars, say
+from anom.common import phrases
 from anom.errors import InputError, InputWarning
 
 
@@ -36,7 +36,7 @@ def command(
 
     INPUT is a video, folder, glob or camera URL, or for traffic also a track table.
     """
-    from anom.loading import load
+    from anom import load
 
     output = output or update
     if output is None or (paper and update):

@@ -14,7 +14,7 @@ from anom.cli.terminal import complain, say
 @options.reading
 def command(inputs: tuple[str, ...], output: Path | None, jobs: int | None, **reading: Any) -> int:
     """Print as JSON what a model learnt, and draw it on a page, or print how each input is read."""
-    from anom import inspection
+    from anom.cli import inspection
 
     if len(inputs) == 1 and inspection.is_model(inputs[0]):
         page = output or Path(f"{inputs[0]}.html")

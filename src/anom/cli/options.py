@@ -59,7 +59,7 @@ def given(**values: Any) -> dict[str, Any]:
 
 
 def new_detector(kind: str, paper: bool, **params: Any) -> Any:
-    from anom.loading import detector_type
+    from anom import detector_type
 
     detector_class: Any = detector_type(kind)
     return (detector_class.paper if paper else detector_class)(**given(**params))

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from anom import phrases
 from anom.cli.terminal import complain, printable, progress_bars, say
+from anom.common import phrases
 
 if TYPE_CHECKING:
     from anom.outputs.result import Result
@@ -15,8 +15,8 @@ TOP_EVENTS = 8
 
 def run_and_save(run: Callable[..., "Result"], output: Path, clips: bool, no_report: bool, backdrop: str | None) -> int:
     """Analyse, write whatever could be analysed, show the top events, and give the exit status."""
+    from anom.outputs.drawing.scenery import read_backdrop
     from anom.outputs.result import IncompleteError
-    from anom.outputs.scenery import read_backdrop
 
     if backdrop:
         read_backdrop(backdrop)  # fail before the long part
@@ -44,7 +44,7 @@ def show_result(result: "Result", written: Path) -> None:
         from rich.console import Console
         from rich.table import Table
 
-        from anom.outputs.timeline import time_label
+        from anom.outputs.report.timeline import time_label
 
         logs = {source.log.source: source.log for source in result.sources}
         table = Table("score", "source", "at", "kind", "reason", box=None, pad_edge=False, header_style="bold")

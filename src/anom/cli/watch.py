@@ -40,15 +40,17 @@ def command(
     """
     if (model.suffix.lower() == ".toml") == (source is not None):
         raise click.UsageError("give a model and a source, or a site file alone")
-    from anom.live.messages import relay, site_cameras
-    from anom.loading import load
+    from anom import load
     from anom.outputs import senders
+    from anom.site.watching import relay, site_cameras
     from anom.sources.secrets import redacted
 
-    settings = options.given(**settings | {"jobs": None})  # a camera takes two threads, whatever is asked
-    cameras = (
-        [(load(model), source, name or redacted(source), settings)] if source else site_cameras(model, output, settings)
-    )
+    jobs = settings.pop("jobs")
+    settings = options.given(**settings)
+    if source:
+        cameras = [(load(model).set_params(n_jobs=jobs), source, name or redacted(source), settings)]
+    else:
+        cameras = site_cameras(model, output, jobs, settings)
     outboxes = [make(url, complain) for make, url in ((senders.mqtt, mqtt), (senders.webhook, webhook)) if url]
     stop, lock, signals = threading.Event(), threading.Lock(), []
 

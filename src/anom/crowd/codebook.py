@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from anom.arrays import offsets_of, require_shape
-from anom.threads import kmeans
+from anom.common.arrays import offsets_of, require_shape
+from anom.common.threads import kmeans
 from anomcore.resampling import resample
 
 MOST_CLUSTERED = 30  # cuboids for each codeword
+KMEANS_ROUNDS = 15
+LEAST_SPREAD = 1e-3  # a squared distance
 
 
 def nearest(vectors: ndarray, codewords: ndarray) -> tuple[ndarray, ndarray]:
@@ -24,11 +26,11 @@ def nearest(vectors: ndarray, codewords: ndarray) -> tuple[ndarray, ndarray]:
 
 @dataclass(frozen=True)
 class Descriptions:
-    """Cuboids to compare: their values end to end, how many each has, and channels of fixed length."""
+    """Cuboids to compare: their values end to end, how many each has, and `context` of a fixed length."""
 
     values: ndarray
     lengths: ndarray
-    channels: ndarray
+    context: ndarray  # (n, n_context)
 
     def by_class(self, classes: ndarray, shape_weight: float | None) -> Iterator[tuple[int, ndarray, ndarray]]:
         """Each class's index, members, and their vectors, resampled to its length."""
@@ -39,7 +41,7 @@ class Descriptions:
             shapes = resample(self.values, starts[members], lengths[members], int(classes[index]))
             if shape_weight is not None:
                 shapes *= np.float32(shape_weight / np.sqrt(classes[index]))
-            yield index, members, np.hstack([self.channels[members], shapes])
+            yield index, members, np.hstack([self.context[members], shapes])
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,12 @@ class Codebook:
         if not (len(self.classes) and self.classes.dtype.kind == "i" and (np.diff(self.classes, prepend=0) > 0).all()):
             raise ValueError("the codebook's lengths are out of order")
         for length, codewords in zip(self.classes, self.codewords, strict=True):
-            require_shape(codewords, None, self.n_channels + length)
+            require_shape(codewords, None, self.n_context + length)
             if codewords.dtype != np.float32 or not len(codewords) or (self.spreads <= 0).any():
                 raise ValueError("the codebook has a bad class")
 
     @property
-    def n_channels(self) -> int:
+    def n_context(self) -> int:
         return int(self.codewords[0].shape[-1] - self.classes[0])
 
     def __len__(self) -> int:
@@ -93,8 +95,9 @@ def learn_codebook(
         vectors = vectors[random.permutation(len(vectors))[: MOST_CLUSTERED * share]]
         centres = vectors
         if share < len(vectors):
-            centres = kmeans(vectors, share, n_init=1, max_iter=15, random_state=seed).cluster_centers_
+            centres = kmeans(vectors, share, n_init=1, max_iter=KMEANS_ROUNDS, random_state=seed).cluster_centers_
         used.append(classes[index])
         codewords.append(np.ascontiguousarray(centres, np.float32))
-        spreads.append(max(float(nearest(vectors, codewords[-1])[1].mean()), 1e-3))
+        _, squares = nearest(vectors, codewords[-1])
+        spreads.append(max(float(squares.mean()), LEAST_SPREAD))
     return Codebook(np.array(used), tuple(codewords), np.array(spreads), shape_weight)

@@ -5,23 +5,47 @@ from functools import cache
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.camera import Step
-from anom.crowd.force import ForceField
-from anom.sources.tracks import Points
+from anom.common.arrays import offsets_of
+from anom.crowd import force
+from anom.picture.camera import FramePair
+from anom.pipeline.stages import Features
+from anom.sources.tables.detections import Detections
 from anomcore.areas import grow_cuboids
 from anomcore.contents import box_sums, box_values
 from anomcore.maxima import triplane_maxima
 
 # A window's row of time, when its last frame came, and how many cuboids it has.
 WINDOW = np.dtype([("start_s", "f8"), ("end_s", "f8"), ("known_s", "f8"), ("n_cuboids", "i4")])
-# `box` is t0, y0, x0, t1, y1, x1 in frames and cells. `motion` is weighted velocity, weight and force, per frame.
-CUBOID = np.dtype([("box", "i2", 6), ("motion", "f4", 4), ("force", "f4"), ("length", "i4")])
-LAYOUT = {"windows": WINDOW, "cuboids": CUBOID, "values": np.dtype("f4")}
+BOX = "t0", "y0", "x0", "t1", "y1", "x1"  # frames and cells
+# Sums over the box, per frame: velocity in cells a second times its weight, that weight, and the interaction force.
+MOTION = "flow_x", "flow_y", "flow_weight", "interaction"
+# `length` is how many of the block's `values` are the cuboid's.
+CUBOID = np.dtype([*((n, "i2") for n in BOX), *((n, "f4") for n in MOTION), ("peak_force", "f4"), ("length", "i4")])
 
+AREA = 256 * 176  # pixels analysed
 TIME_SIGMA = 1.5  # frames
 LEAST_FORCE = 0.3  # cells a second squared
+PROJECTED_DILUTION = 10  # times by which a projection's mean weakens a blob
 EDGE_SHARE = 0.6  # of a peak's force, where its blob ends
 FIXED_SIZE, N_FIXED = np.array([10, 5, 5]), 30  # the baseline of Mehran, Oyama and Shah
+KNOWN_AFTER_S = 0.001  # its last frame, so that input cut at a window's `known_s` still holds that frame
+
+FEATURES = Features(
+    version=1,
+    layout={"windows": WINDOW, "cuboids": CUBOID, "values": np.dtype("f4")},
+    constants={
+        "area": AREA,
+        "cell": force.CELL,
+        "tau_s": force.TAU_S,
+        "panic": force.PANIC,
+        "path_memory_s": force.PATH_MEMORY_S,
+        "interaction_share": force.INTERACTION_SHARE,
+        "sigma": force.SIGMA,
+        "time_sigma": TIME_SIGMA,
+        "least_force": LEAST_FORCE,
+        "edge_share": EDGE_SHARE,
+    },
+)
 
 
 @cache
@@ -33,12 +57,11 @@ def _time_bells(n_frames: int) -> ndarray:
 
 
 def adapted_boxes(volume: ndarray, projected: bool) -> ndarray:
-    """A box around each blob of force, found in whole-clip projections or in the slices through each point."""
-    planes = [volume] * 3
-    if projected:
-        planes = [np.broadcast_to(volume.mean(axis, keepdims=True), volume.shape) for axis in range(3)]
-    peaks = triplane_maxima(planes[0], planes[1], planes[2], LEAST_FORCE / (10 if projected else 1))
-    return grow_cuboids(planes[0], planes[1], planes[2], peaks, 0.0 if projected else EDGE_SHARE)
+    """(n, 6): a `BOX` around each blob of force, found in whole-clip projections or in each point's slices."""
+    if not projected:
+        return grow_cuboids(volume, volume, volume, triplane_maxima(volume, volume, volume, LEAST_FORCE), EDGE_SHARE)
+    xoy, xot, yot = (np.broadcast_to(volume.mean(axis, keepdims=True), volume.shape) for axis in range(3))
+    return grow_cuboids(xoy, xot, yot, triplane_maxima(xoy, xot, yot, LEAST_FORCE / PROJECTED_DILUTION), 0.0)
 
 
 def random_boxes(shape: tuple[int, ...], random: np.random.Generator) -> ndarray:
@@ -53,56 +76,58 @@ class CuboidExtractor:
     def __init__(self, window: int, hop: int, method: str, profiles: bool, ignored: ndarray | None, seed: int) -> None:
         self.window, self.hop, self.method, self.profiles, self.ignored = window, hop, method, profiles, ignored
         self._random = np.random.default_rng(seed)
-        self._field: ForceField | None = None
+        self._field: force.ForceField | None = None
         self._times: list[float] = []
         self._n_steps = 0
         self._row_start_s = 0.0
         self._windows: list[tuple[float, float, float, int]] = []
         self._parts: list[tuple[ndarray, ndarray, ndarray, ndarray]] = []
 
-    def push(self, step: Step) -> None:
-        self._times = [*self._times[-self.window :], step.time_s]
+    def push(self, pair: FramePair) -> None:
+        self._times = [*self._times[-self.window :], pair.time_s]
         if self._field is None:
-            self._field = ForceField(step.after[0].shape[::-1], self.ignored, driving=self.profiles)
-            self._row_start_s = step.time_s
+            self._field = force.ForceField(pair.after[0].shape[::-1], self.ignored, driving=self.profiles)
+            self._row_start_s = pair.time_s
             # Each frame is stored twice, so that the latest window is always one unbroken slice.
             self._force = np.zeros((2 * self.window, *self._field.shape), np.float32)
-            self._motion = np.zeros((2 * self.window, *self._field.shape, 4), np.float32)
+            self._motion = np.zeros((2 * self.window, *self._field.shape, len(MOTION)), np.float32)
             return
         slots = slice(self._n_steps % self.window, None, self.window)
-        self._force[slots], self._motion[slots] = self._field.advance(step)
+        self._force[slots], self._motion[slots] = self._field.advance(pair)
         self._n_steps += 1
         # A row is stamped with the middle of its window, where its evidence lies.
         lag = (self.window - self.hop) // 2
         if self._n_steps > lag and (self._n_steps - lag) % self.hop == 0:
             self._cut(self._times[-1 - lag])
 
-    def push_points(self, points: Points) -> None:
+    def push_detections(self, detections: Detections) -> None:
         raise NotImplementedError("crowds are judged from video")
 
     def _cut(self, row_end_s: float) -> None:
         end = (self._n_steps - 1) % self.window + self.window + 1
         frames = slice(end - min(self._n_steps, self.window), end)
-        force = self._force[frames]
-        volume = (_time_bells(len(force)) @ force.reshape(len(force), -1)).reshape(force.shape)
+        planes = self._force[frames]
+        volume = (_time_bells(len(planes)) @ planes.reshape(len(planes), -1)).reshape(planes.shape)
         if self.method == "fixed":
             boxes = random_boxes(volume.shape, self._random)
         else:
             boxes = adapted_boxes(volume, self.method == "projections")
         self._parts.append((boxes, box_sums(self._motion[frames], boxes), *box_values(volume, boxes, self.profiles)))
-        self._windows.append((self._row_start_s, row_end_s, self._times[-1] + 0.001, len(boxes)))
+        self._windows.append((self._row_start_s, row_end_s, self._times[-1] + KNOWN_AFTER_S, len(boxes)))
         self._row_start_s = row_end_s
 
     def take(self, end_s: float, last: bool) -> tuple[dict[str, ndarray], dict[int, str]]:
         if last and self._n_steps and end_s > self._row_start_s:
             self._cut(end_s)
         if not self._windows:
-            return {name: np.zeros(0, dtype) for name, dtype in LAYOUT.items()}, {}
+            return {name: np.zeros(0, dtype) for name, dtype in FEATURES.layout.items()}, {}
         boxes, motion, values, lengths = map(np.concatenate, zip(*self._parts, strict=True))
         cuboids = np.zeros(len(boxes), CUBOID)
-        cuboids["box"], cuboids["length"] = boxes, lengths
-        cuboids["motion"] = motion / (boxes[:, 3] - boxes[:, 0])[:, None]
-        cuboids["force"] = np.maximum.reduceat(values, np.cumsum(lengths) - lengths)
+        for name, column in zip(BOX, boxes.T, strict=True):
+            cuboids[name] = column
+        for name, column in zip(MOTION, motion.T / (cuboids["t1"] - cuboids["t0"]).astype(float), strict=True):
+            cuboids[name] = column
+        cuboids["peak_force"], cuboids["length"] = np.maximum.reduceat(values, offsets_of(lengths)[:-1]), lengths
         arrays = {"windows": np.array(self._windows, WINDOW), "cuboids": cuboids, "values": values}
         self._windows, self._parts = [], []
         return arrays, {}

@@ -1,35 +1,43 @@
-"""The crowd model: codebook, LDA over windows, and each topic's habits."""
+"""The crowd model: a codebook, LDA over windows, each topic's flow maps, and the channels that read them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
 
+from anom.alarms.channel import Channel
 from anom.crowd.codebook import Codebook, Descriptions, learn_codebook
+from anom.crowd.flow_maps import BIN, Bins, FlowMaps, learn_flow_maps, usual_speeds
 from anom.crowd.force import CELL
-from anom.crowd.habits import BIN, N_HEADINGS, Habits, bins_of, learn_habits, usual_speeds
-from anom.crowd.observed import Observed
-from anom.outputs.sketch import Sketch, Stroke
+from anom.crowd.observed import N_CONTEXT, Observed
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 
-LEAST_CUBOIDS = 8
-N_CLASSES = 4
-SHAPE_WEIGHT = 0.7
+LEAST_CUBOIDS, LEAST_MOTION = 8, 0.02  # to learn from, each with this weighted speed in cells a second
+CUBOIDS_PER_WORD = 20  # at least
+N_CLASSES = 4  # of length, in the codebook
+SHAPE_WEIGHT = 0.7  # of a cuboid's force profiles, beside its place and velocity
+MOST_TOKENS = 60_000  # sampled by LDA
+TOPIC_COUNTS, TOPIC_GAIN = (1, 2, 3, 4, 6, 8), 0.05  # tried in turn, while each gains this many nats a token
+N_SWEEPS = 100
+REACH = 0.1  # of the view's longer side
 
 
 @dataclass(frozen=True)
 class CrowdModel:
     codebook: Codebook
     topics: Topics
-    habits: Habits
+    maps: FlowMaps
     trained_s: float
+    channels: dict[str, Channel]
 
     def __post_init__(self) -> None:
-        if self.topics.word_topic.shape != (len(self.codebook), self.habits.speed.shape[2]):
-            raise ValueError("the codebook, topics and habits do not agree")
-        if self.codebook.n_channels != (4 if self.knows_place else 0):
-            raise ValueError("the codebook has the wrong channels")
+        if self.topics.word_topic.shape != (len(self.codebook), self.maps.n_topics):
+            raise ValueError("the codebook, topics and maps do not agree")
+        if self.codebook.n_context != (N_CONTEXT if self.knows_place else 0):
+            raise ValueError("the codebook's words have the wrong length")
+        for channel in self.channels.values():
+            channel.check(self)
 
     @property
     def knows_place(self) -> bool:
@@ -37,68 +45,45 @@ class CrowdModel:
 
     @property
     def size(self) -> tuple[int, int]:
-        """In analysis pixels."""
-        rows, columns = self.habits.overall_speed.shape
+        """Width and height in analysis pixels."""
+        rows, columns = self.maps.shape
         return columns * BIN * CELL, rows * BIN * CELL
 
     @property
     def reach(self) -> float:
-        return 0.1 * max(self.size)
-
-    @property
-    def extent(self) -> tuple[float, float, float, float]:
-        return 0, 0, *self.size
+        return REACH * max(self.size)
 
     def corpus(self, seen: Observed) -> tuple[Corpus, ndarray]:
         """Each window as a document, and how far each cuboid is from its word."""
-        words, distances = self.codebook.encode(_describe(seen, self.habits.overall_speed, self.knows_place))
+        words, distances = self.codebook.encode(_describe(seen, self.maps.overall_speed, self.knows_place))
         return Corpus(words, seen.offsets, len(self.codebook)), distances
-
-    def sketches(self) -> list[Sketch]:
-        traffic, shares = self.habits.traffic, self.habits.topic_shares
-        sketches = [self._sketch("Usual motion", "All footage", traffic.sum(3), self.habits.overall_speed)]
-        for rank, k in enumerate(np.argsort(-shares) if len(shares) > 1 else ()):
-            title = f"Topic {rank + 1}: {shares[k]:.0%} of movement"
-            sketches.append(self._sketch("Topics", title, traffic[..., k], self.habits.speed[..., k]))
-        return sketches
-
-    def _sketch(self, group: str, title: str, traffic: ndarray, speed: ndarray) -> Sketch:
-        traffic = traffic[1::2, 1::2] / max(np.quantile(traffic, 0.995), 1e-9)
-        top_speed = np.quantile(self.habits.overall_speed, 0.95)
-        main = (traffic > np.roll(traffic, 1, 2)) & (traffic >= np.roll(traffic, -1, 2))
-        main &= traffic > np.maximum(0.4 * traffic.max(2, keepdims=True), 0.08)
-        strokes = []
-        for row, column, heading in zip(*np.nonzero(main), strict=True):
-            angle = 2 * np.pi * heading / N_HEADINGS
-            start = (2 * np.array([column, row]) + 1.5) * BIN * CELL
-            length = 1.4 * BIN * CELL * np.clip(speed[2 * row + 1, 2 * column + 1] / top_speed, 0.5, 1)
-            end = start + length * np.array([np.cos(angle), np.sin(angle)])
-            strokes.append(Stroke(np.array([start, end]), float(min(traffic[row, column, heading], 1))))
-        return Sketch(group, title, self.extent, tuple(strokes))
 
 
 def _describe(seen: Observed, overall_speed: ndarray, knows_place: bool) -> Descriptions:
-    row, column, _ = bins_of(seen, overall_speed.shape)
-    return seen.described(overall_speed[row, column] if knows_place else None, BIN * max(overall_speed.shape))
+    usual_speed = overall_speed[Bins.of(seen, overall_speed.shape).place] if knows_place else None
+    return seen.described(usual_speed, BIN * max(overall_speed.shape))
 
 
 def learn_model(
     seen: Observed, size: tuple[int, int], n_words: int, n_topics: int | None, knows_place: bool, seed: int
 ) -> CrowdModel | None:
-    """None if too little moves."""
+    """A model without its channels, or None if too little moves."""
     from anom.topics.sampling import choose_n_topics, sample
 
-    if np.count_nonzero(seen.weight * seen.speed > 0.02) < LEAST_CUBOIDS:
+    if np.count_nonzero(seen.weight * seen.speed > LEAST_MOTION) < LEAST_CUBOIDS:
         return None
-    overall_speed = usual_speeds(seen, (size[1] // (BIN * CELL), size[0] // (BIN * CELL)), np.ones(len(seen.speed)))
+    (width, height), n_cuboids = size, len(seen.cuboids)
+    overall_speed = usual_speeds(seen, (height // (BIN * CELL), width // (BIN * CELL)), np.ones(n_cuboids))
     cuboids = _describe(seen, overall_speed, knows_place)
     if knows_place:
-        codebook = learn_codebook(cuboids, min(n_words, len(seen.speed) // 20 + 1), N_CLASSES, SHAPE_WEIGHT, seed)
+        n_words = min(n_words, n_cuboids // CUBOIDS_PER_WORD + 1)
+        codebook = learn_codebook(cuboids, n_words, N_CLASSES, SHAPE_WEIGHT, seed)
     else:
         codebook = learn_codebook(cuboids, n_words, None, None, seed)
-    corpus = Corpus(codebook.encode(cuboids)[0], seen.offsets, len(codebook))
-    thinned = corpus.select(np.arange(len(corpus)) % (len(corpus.words) // 60_000 + 1) == 0)
-    n_topics = n_topics or choose_n_topics(thinned, (1, 2, 3, 4, 6, 8), seed=seed, gain=0.05)
-    topics = sample(thinned, n_topics, n_sweeps=100, seed=seed).topics
-    habits = learn_habits(seen, overall_speed, topics.fold_in(corpus)[0])
-    return CrowdModel(codebook, topics, habits, float((seen.windows["end_s"] - seen.windows["start_s"]).sum()))
+    words, _ = codebook.encode(cuboids)
+    corpus = Corpus(words, seen.offsets, len(codebook))
+    thinned = corpus.thinned(MOST_TOKENS)
+    n_topics = n_topics or choose_n_topics(thinned, TOPIC_COUNTS, seed=seed, gain=TOPIC_GAIN)
+    topics = sample(thinned, n_topics, n_sweeps=N_SWEEPS, seed=seed).topics
+    maps = learn_flow_maps(seen, overall_speed, topics.fold_in(corpus).mixtures)
+    return CrowdModel(codebook, topics, maps, float(seen.window_s.sum()), channels={})

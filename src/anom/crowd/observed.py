@@ -5,23 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from anom.arrays import offsets_of
-from anom.blocks import Block
+from anom.common.arrays import offsets_of, ramp
 from anom.crowd.codebook import Descriptions
+from anom.crowd.force import CELL
+from anom.pipeline.blocks import Block
 
-DOUBT = 2.5  # motion weight that is counted as standing still, so that a speck cannot be fast
-FULL_WEIGHT = 6.0  # the motion weight of a whole small person
+STILL_WEIGHT = 2.5  # flow weight that is counted as standing still, so that a speck cannot be fast
+FULL_WEIGHT = 6.0  # the flow weight of a whole small person
+SHUFFLING_PACE, TRAVELLING_PACE = 0.2, 0.6  # times the usual speed
+PLACE_WEIGHT = 4.0  # in a word, crossing the view counts as much as this many times the usual speed
+N_CONTEXT = 4  # a word's place and velocity
 
 
 @dataclass(frozen=True)
 class Observed:
-    """Positions are in cells, and velocities in cells a second."""
+    """Arrays are by cuboid unless named for windows. Positions are in cells, and velocities in cells a second."""
 
-    windows: ndarray
-    cuboids: ndarray
-    values: ndarray
+    windows: ndarray  # of `WINDOW`
+    cuboids: ndarray  # of `CUBOID`
+    values: ndarray  # the cuboids' force values, end to end
     offsets: ndarray  # window i has the cuboids from offsets[i] to offsets[i + 1]
-    window: ndarray  # of each cuboid
+    window: ndarray
     place: ndarray  # (n, 2)
     velocity: ndarray  # (n, 2)
     speed: ndarray
@@ -31,20 +35,34 @@ class Observed:
     @classmethod
     def of(cls, block: Block) -> "Observed":
         windows, cuboids = block.arrays["windows"], block.arrays["cuboids"]
-        box, motion = cuboids["box"], cuboids["motion"].astype(float)
-        velocity = motion[:, :2] / (motion[:, 2:3] + DOUBT)
+        flow_weight = cuboids["flow_weight"].astype(float)
+        padded_weight = flow_weight + STILL_WEIGHT
+        velocity = np.column_stack([cuboids["flow_x"], cuboids["flow_y"]]) / padded_weight[:, None]
         return cls(
             windows,
             cuboids,
             block.arrays["values"],
-            offsets_of(windows["n_cuboids"]),
-            np.repeat(np.arange(len(windows)), windows["n_cuboids"]),
-            (box[:, 2:0:-1] + box[:, :3:-1]) / 2,
-            velocity,
-            np.hypot(velocity[:, 0], velocity[:, 1]),
-            motion[:, 3] / (motion[:, 2] + DOUBT),
-            np.minimum(motion[:, 2] / FULL_WEIGHT, 1),
+            offsets=offsets_of(windows["n_cuboids"]),
+            window=np.repeat(np.arange(len(windows)), windows["n_cuboids"]),
+            place=np.column_stack([cuboids["x0"] + cuboids["x1"], cuboids["y0"] + cuboids["y1"]]) / 2,
+            velocity=velocity,
+            speed=np.hypot(*velocity.T),
+            force=cuboids["interaction"] / padded_weight,
+            weight=np.minimum(flow_weight / FULL_WEIGHT, 1),
         )
+
+    @property
+    def window_s(self) -> ndarray:
+        """The length of each window's row of time."""
+        return self.windows["end_s"] - self.windows["start_s"]
+
+    def pixel_boxes(self, chosen: slice) -> ndarray:
+        """(n, 4): x0, y0, x1, y1 in analysis pixels."""
+        return np.column_stack([self.cuboids[name][chosen] for name in ("x0", "y0", "x1", "y1")]) * float(CELL)
+
+    def travel(self, pace: ndarray) -> ndarray:
+        """0 to 1: how surely each cuboid is someone going somewhere, so that its heading means something."""
+        return self.weight * ramp(pace, SHUFFLING_PACE, TRAVELLING_PACE)
 
     def total(self, values: ndarray) -> ndarray:
         """The sum over each window's cuboids."""
@@ -56,5 +74,5 @@ class Observed:
         if usual_speed is None:
             return Descriptions(self.values, lengths, np.zeros((len(lengths), 0), np.float32))
         values = np.log1p(self.values / np.repeat(usual_speed.astype(np.float32), lengths))
-        channels = np.hstack([4 * self.place / side, self.velocity / usual_speed[:, None]])
-        return Descriptions(values, lengths, channels.astype(np.float32))
+        context = np.hstack([PLACE_WEIGHT * self.place / side, self.velocity / usual_speed[:, None]])
+        return Descriptions(values, lengths, context.astype(np.float32))

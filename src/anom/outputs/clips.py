@@ -2,16 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from anom.alarms.events import Event
-from anom.atomic import replacing
-from anom.outputs.encoding import write_mp4
-from anom.outputs.scenery import Backdrop, Scenery, sceneries
-from anom.threads import map_in_threads, n_workers
-
-if TYPE_CHECKING:
-    from anom.outputs.result import Result
+from anom.common.atomic import replacing
+from anom.common.threads import map_in_threads
+from anom.outputs.drawing.encoding import write_mp4
+from anom.outputs.drawing.scenery import Backdrop, Scenery, sceneries
+from anom.pipeline.result import Analysis
 
 LEAD_IN_S, LEAD_OUT_S, LONGEST_S = 3.0, 1.0, 120.0
 FPS = 15
@@ -23,7 +20,7 @@ def clip_name(number: int, event: Event) -> str:
     return f"event-{number:04d}-{event.kind}.mp4"
 
 
-def write_clips(result: "Result", folder: Path, backdrop: Backdrop) -> set[str]:
+def write_clips(result: Analysis, folder: Path, backdrop: Backdrop, n_threads: int) -> set[str]:
     """The names of the clips written."""
 
     def write(job: tuple[int, tuple[Event, Scenery]]) -> str:
@@ -37,7 +34,7 @@ def write_clips(result: "Result", folder: Path, backdrop: Backdrop) -> set[str]:
 
     pairs = zip(result.sources, sceneries(result, backdrop), strict=True)
     jobs = [(event, scenery) for source, scenery in pairs for event in source.events]
-    return set(map_in_threads(write, list(enumerate(jobs, 1)), n_workers(None)))
+    return set(map_in_threads(write, list(enumerate(jobs, 1)), n_threads))
 
 
 def remove_stale_clips(folder: Path, current: set[str]) -> None:

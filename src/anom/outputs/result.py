@@ -1,65 +1,35 @@
-"""What `detect` and `scan` return."""
+"""What `detect` and `scan` return: the analysis, with the ways to write it."""
 
 import html
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy import ndarray
 
-from anom.alarms.events import EVENT_COLUMNS, Event
-from anom.atomic import replacing
+from anom.alarms.events import EVENT_COLUMNS
+from anom.common.atomic import replacing
+from anom.common.threads import n_workers
 from anom.errors import InputError
 from anom.outputs import tables
-from anom.sources.inputs import Recording
-from anom.sources.log import SourceLog
+from anom.outputs.clips import remove_stale_clips, write_clips
+from anom.pipeline.result import Analysis
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from anom.stages import Model
-
-
-@dataclass(frozen=True)
-class SourceResult:
-    log: SourceLog
-    rows: ndarray  # start_s, end_s, score, alarm
-    events: tuple[Event, ...]
-    recording: Recording  # to fetch pictures of the events
-
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
+class Result(Analysis):
     """Scores and events for each source. A notebook shows it as the report."""
 
-    detector: str
-    threshold: float
-    sources: tuple[SourceResult, ...]
-    model: "Model"
-    backed_s: float
-    view: ndarray | None = field(default=None)  # the camera's usual picture
-
-    @property
-    def events(self) -> list[Event]:
-        """In order of source and time."""
-        return [event for source in self.sources for event in source.events]
-
-    @property
-    def errors(self) -> list[str]:
-        return [f"{source.log.source}: {source.log.error}" for source in self.sources if source.log.error]
+    n_jobs: int | None = None  # threads for the report and the clips
 
     @property
     def summary(self) -> dict[str, Any]:
         """The content of summary.json."""
-        return {
-            "detector": self.detector,
-            "false_alarms_per_hour": float(f"{10**-self.threshold:.6g}"),
-            "threshold": round(self.threshold, 3) + 0.0,
-            "calibrated_on_s": round(self.backed_s, 1),
-            "sources": [tables.log_record(part.log) | {"events": len(part.events)} for part in self.sources],
-        }
+        return tables.summary_of(self)
 
     def events_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -75,9 +45,9 @@ class Result:
 
     def report(self, backdrop: str | os.PathLike[str] | None = None) -> str:
         """The page as HTML. `backdrop` is a picture or video to draw tracks over."""
-        from anom.outputs.report import render_report
+        from anom.outputs.report.report import render_report
 
-        return render_report(self, backdrop)
+        return render_report(self, backdrop, n_workers(self.n_jobs))
 
     def save(
         self,
@@ -88,8 +58,6 @@ class Result:
         backdrop: str | os.PathLike[str] | None = None,
     ) -> None:
         """Write scores.csv, events.csv, summary.json and report.html, and with `clips` an MP4 of each event."""
-        from anom.outputs.clips import remove_stale_clips, write_clips
-
         folder = Path(folder)
         targets = [folder / name for name in ("scores.csv", "events.csv", "summary.json", "report.html")]
         with replacing(*targets[: 3 + report]) as drafts:
@@ -98,7 +66,8 @@ class Result:
             tables.write_json(drafts[2], self.summary)
             if report:
                 drafts[3].write_text(self.report(backdrop), encoding="utf-8")
-        remove_stale_clips(folder / "clips", write_clips(self, folder / "clips", backdrop) if clips else set())
+        written = write_clips(self, folder / "clips", backdrop, n_workers(self.n_jobs)) if clips else set()
+        remove_stale_clips(folder / "clips", written)
         if not report:
             targets[3].unlink(missing_ok=True)  # it would describe an earlier run
 

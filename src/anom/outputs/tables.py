@@ -11,6 +11,7 @@ from typing import Any
 from numpy import ndarray
 
 from anom.alarms.events import EVENT_COLUMNS, Event
+from anom.pipeline.result import Analysis
 from anom.sources.log import SourceLog
 
 SCORE_COLUMNS = ("source", "start_s", "end_s", "score", "alarm")
@@ -40,6 +41,16 @@ def write_events(path: Path, events: Iterable[Event]) -> None:
         writer = csv.writer(file)
         writer.writerow(EVENT_COLUMNS)
         writer.writerows(map(as_text, event.record().values()) for event in events)
+
+
+def summary_of(analysis: Analysis) -> dict[str, Any]:
+    return {
+        "detector": analysis.fitted.pipeline.name,
+        "false_alarms_per_hour": float(f"{10**-analysis.threshold:.6g}"),
+        "threshold": round(analysis.threshold, 3) + 0.0,
+        "calibrated_on_s": round(analysis.fitted.calibration.backed_s, 1),
+        "sources": [log_record(part.log) | {"events": len(part.events)} for part in analysis.sources],
+    }
 
 
 def log_record(log: SourceLog) -> dict[str, Any]:

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from anom.errors import InputError
-from anom.sources.joined import Joined
 from anom.sources.log import ReadOptions, SourceLog
 from anom.sources.secrets import is_url, redacted
-from anom.sources.stills import PICTURE_SUFFIXES, Stills
-from anom.sources.tracks import TABLE_SUFFIXES, TrackTable
-from anom.sources.video import Video
+from anom.sources.tables.track_table import TABLE_SUFFIXES, TrackTable
+from anom.sources.video.decoding import Video
+from anom.sources.video.series import VideoSeries
+from anom.sources.video.stills import PICTURE_SUFFIXES, Stills
 
-Footage = Video | Stills | Joined
+Footage = Video | Stills | VideoSeries
 Recording = Footage | TrackTable
 
 # What recorders and file managers leave beside the footage.
@@ -117,7 +117,7 @@ def _join(found: list[Recording], options: ReadOptions) -> Recording:
     videos = [recording for recording in found if isinstance(recording, Video)]
     tables = [recording for recording in found if isinstance(recording, TrackTable)]
     if len(videos) == len(found):
-        return Joined(videos, options, SourceLog(name))
+        return VideoSeries(videos, options, SourceLog(name))
     if len(tables) == len(found):
         return TrackTable([part for table in tables for part in table.parts], options, SourceLog(name, "tracks"))
     raise InputError("only video files, or only track tables, can be joined into one recording")

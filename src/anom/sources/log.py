@@ -48,7 +48,7 @@ class Stretch:
 
 @dataclass
 class SourceLog:
-    """One source's entry in summary.json. It fills as the source is read."""
+    """One source's entry in summary.json. Each stage adds what it did, and takes only the wall clock."""
 
     source: str
     kind: str = "video"  # or "tracks"
@@ -87,7 +87,7 @@ class SourceLog:
         try:
             yield
         except (InputError, OSError) as error:
-            self.error = describe(error)
+            self.error = self.error or describe(error)
 
     def wall_time(self, time_s: float) -> str | None:
         """ISO 8601, where the wall clock is known."""

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.atomic import replacing
-from anom.outputs.encoding import write_mp4
+from anom.common.atomic import replacing
+from anom.outputs.drawing.encoding import write_mp4
 
 SHIFT = 4  # OpenCV draws at sixteenths of a pixel
 

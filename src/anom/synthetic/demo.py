@@ -5,7 +5,7 @@ from pathlib import Path
 
 from numpy import ndarray
 
-from anom.atomic import replacing
+from anom.common.atomic import replacing
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import FPS, junction_pictures
 from anom.synthetic.walkway import walkway

@@ -20,7 +20,7 @@ STALL_S = 20.0
 
 
 def _route(arm: int, kind: str) -> ndarray:
-    """Points a tenth of a metre apart, in pixels, as complex numbers. Arm 0 comes from the left."""
+    """Detections a tenth of a metre apart, in pixels, as complex numbers. Arm 0 comes from the left."""
     arc = np.linspace(0, 1, 30)
     corners = {
         "straight": [ARM_M + LANE_M * 1j],

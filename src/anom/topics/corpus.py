@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy import ndarray
 
-from anom.arrays import offsets_of
+from anom.common.arrays import offsets_of
 
 MAX_TOKENS = 500_000_000
 
@@ -52,6 +52,10 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def thinned(self, most_tokens: int) -> "Corpus":
+        """Documents at even steps, with about `most_tokens` at most."""
+        return self.select(np.arange(len(self)) % (len(self.words) // most_tokens + 1) == 0)
 
     def select(self, chosen: ndarray) -> "Corpus":
         """The documents where `chosen` is true."""

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from anom.arrays import normalised
+from anom.common.arrays import normalised
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 from anom.topics.sampling import Field, choose_n_topics, sample
@@ -69,7 +69,7 @@ class LDA(TransformerMixin, BaseEstimator):
     def transform(self, counts: Any) -> ndarray:
         """The topic mixture of each document."""
         topics, corpus = self._prepare(counts)
-        return topics.fold_in(corpus, n_passes=20)[0]
+        return topics.fold_in(corpus, n_passes=20).mixtures
 
     def score_samples(self, counts: Any) -> ndarray:
         """The log-likelihood of each document's sequence of words, with its mixture integrated out."""

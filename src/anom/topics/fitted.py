@@ -1,12 +1,18 @@
 """Learnt topics, and what they say of unseen documents."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from numpy import ndarray
 
-from anom.arrays import require_shape
+from anom.common.arrays import require_shape
 from anom.topics.corpus import Corpus
 from anomcore import likelihood
+
+
+class Folded(NamedTuple):
+    mixtures: ndarray  # (n_docs, n_topics)
+    chances: ndarray  # each token's probability, given the rest of its document
 
 
 @dataclass(frozen=True)
@@ -25,9 +31,8 @@ class Topics:
     def __len__(self) -> int:
         return len(self.alpha)
 
-    def fold_in(self, corpus: Corpus, n_passes: int = 4) -> tuple[ndarray, ndarray]:
-        """Each document's topic mixture, and each token's probability given the rest of its document."""
-        return likelihood.fold_in(corpus.words, corpus.offsets, self.word_topic, self.alpha, n_passes)
+    def fold_in(self, corpus: Corpus, n_passes: int = 4) -> Folded:
+        return Folded(*likelihood.fold_in(corpus.words, corpus.offsets, self.word_topic, self.alpha, n_passes))
 
     def log_likelihood(self, corpus: Corpus, n_particles: int = 128) -> ndarray:
         """log p(document) with the mixture integrated out, since a fitted mixture flatters odd documents most."""

@@ -1,27 +1,19 @@
-"""TrafficCascade: the traffic pipeline's settings, and its stages for the shared machinery."""
+"""TrafficCascade: the traffic pipeline's parameters, and their defaults."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy import ndarray
 
-from anom.alarms.evidence import Cause, Channel
-from anom.blocks import Block
-from anom.detector import Detector, Progress, silent
+from anom.common.progress import Progress, silent
+from anom.detector import Detector
 from anom.errors import InputError
-from anom.params import require_choice, require_range
-from anom.sources.inputs import Recording
-from anom.threads import n_workers
-from anom.traffic.clip_scoring import CLIP_CHANNELS, assess_clips
-from anom.traffic.learning import BLOCK_S, Plan, learn_model
-from anom.traffic.model import TrafficModel
-from anom.traffic.points import LAYOUT, PointExtractor
-from anom.traffic.scoring import TrafficScorer
-from anom.traffic.surprise import CHANNELS, PAST_S, Surprise
-from anom.training import VETTED
+from anom.pipeline.blocks import Block
+from anom.sources.inputs import Recording, recordings
+from anom.sources.log import ReadOptions
+from anom.traffic.pipeline import TrafficPipeline
+from anom.traffic.timeline import BLOCK_S
 
 
 @dataclass(eq=False, kw_only=True)
@@ -52,15 +44,7 @@ class TrafficCascade(Detector):
     coupling: float = 0.02
     scoring: str = "tracks"
 
-    name = "traffic"
-    model_type = TrafficModel
-    layout = LAYOUT
-    rate = 10.0
-    area = 336 * 256
-    block_s = BLOCK_S
-    stretch_s = 600.0
-    merge_s = 3.0
-    shortest_training_s = 15.0
+    pipeline_type = TrafficPipeline
 
     @classmethod
     def paper(cls, **params: Any) -> Self:
@@ -74,7 +58,7 @@ class TrafficCascade(Detector):
         """Learn from video or tracks. `clip_labels` may give a category for each 12 s of one input, from its start."""
         if clip_labels is None:
             return super().fit(sources, progress=progress, **reading)
-        found = self._recordings(sources, reading)
+        found = recordings(sources, ReadOptions(**reading))
         if len(found) > 1:
             raise InputError("clip labels need a single input: join several with join=True")
         labels = np.unique(np.asarray(clip_labels), return_inverse=True)[1]
@@ -88,36 +72,4 @@ class TrafficCascade(Detector):
                 raise InputError(f"{len(labels)} clip labels are too few: one is needed for each {BLOCK_S:g} s")
             return replace(block, label=int(labels[min(index, len(labels) - 1)]))
 
-        return self._fit(found, VETTED, progress, adjust=label)
-
-    def _check_params(self) -> None:
-        super()._check_params()
-        require_choice(self, words=("smooth", "plain"), scoring=("tracks", "clips"), links=(True, False))
-        require_range(self, clip_s=(1.0, 600.0), n_headings=(4, 32), coupling=(0.0, 10.0))
-        require_range(self, optional=True, n_topics=(1, 1000), n_categories=(1, 200), n_phases=(1, 32))
-        require_range(self, optional=True, alpha=(1e-6, 1e3), beta=(1e-6, 1e3))
-
-    def _channels(self) -> Sequence[Channel]:
-        return CHANNELS if self.scoring == "tracks" else CLIP_CHANNELS
-
-    def _extractor(self, ignored: ndarray | None) -> PointExtractor:
-        return PointExtractor(ignored)
-
-    def _learn(self, runs: list[list[Block]]) -> TrafficModel | None:
-        plan = Plan(**{field.name: getattr(self, field.name) for field in fields(Plan)})
-        size = self.view_.size if self.view_ else None
-        return learn_model(runs, plan, size, self.ignored_, n_workers(self.n_jobs)) if runs else None
-
-    def _scorer(self, model: TrafficModel) -> TrafficScorer:
-        if self.scoring == "tracks":
-            return TrafficScorer(model, self.ignored_, partial(Surprise(model).assess, self.links), 1.0, PAST_S)
-        if not model.clip_topics:
-            raise ValueError("the model was not learnt to judge clips")
-        return TrafficScorer(
-            model, self.ignored_, partial(assess_clips, model, self.clip_s, self.links), self.clip_s, 5
-        )
-
-    def _discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
-        points = block.arrays["points"]
-        guilty = np.isin(points["track"], [track for cause in causes for track in cause.tracks])
-        return replace(block, arrays={"points": points[~guilty]})
+        return self._fit(self._new_pipeline(), found, progress, adjust=label)

@@ -3,11 +3,16 @@
 import numpy as np
 from numpy import ndarray
 
-from anom.arrays import normalised
-from anom.outputs.sketch import Sketch, Stroke
-from anom.traffic.expectations import Expectations
+from anom.common.arrays import normalised
+from anom.pipeline.sketch import Sketch, Stroke
 from anom.traffic.model import TrafficModel
-from anom.traffic.phases import PARTS
+from anom.traffic.phases.cycle import PARTS
+from anom.traffic.phases.model import Phases
+
+LEAST_ROUTE, LEAST_IN_PHASE = 0.02, 0.15  # of the boldest route, for another to be drawn
+BACKGROUND_SHARE = 0.7  # of a route's mean use, that is taken off its use in a phase
+MAIN_PHASE, LEAST_PHASE = 0.1, 0.02  # shares of the time
+LEAST_CYCLES = 4  # in training, for phases to be drawn
 
 
 def sketch_model(model: TrafficModel) -> list[Sketch]:
@@ -21,34 +26,34 @@ def sketch_model(model: TrafficModel) -> list[Sketch]:
         return Sketch(group, title, model.extent, tuple(strokes), model.north_up)
 
     title = f"{len(model.categories)} behaviour categories; dots are places to wait"
-    sketches = [sketch("Routes", title, model.shares, 0.02)]
-    if model.expectations:
-        for number, (weights, seconds) in enumerate(_phases(model, model.expectations), 1):
+    sketches = [sketch("Routes", title, model.shares, LEAST_ROUTE)]
+    if model.phases:
+        for number, (weights, seconds) in enumerate(_phases(model, model.phases), 1):
             sketches.append(
-                sketch("Phases, in their usual order", f"Phase {number}: about {seconds:.0f} s", weights, 0.15)
+                sketch(
+                    "Phases, in their usual order", f"Phase {number}: about {seconds:.0f} s", weights, LEAST_IN_PHASE
+                )
             )
     for kind, topics in enumerate(model.clip_topics, 1):
         for number, weights in enumerate(topics.word_topic[:-1].T, 1):
-            sketches.append(sketch("Global topics", f"Clip category {kind}, topic {number}", weights, 0.15))
+            sketches.append(sketch("Global topics", f"Clip category {kind}, topic {number}", weights, LEAST_IN_PHASE))
     return sketches
 
 
-def _phases(model: TrafficModel, expected: Expectations) -> list[tuple[ndarray, float]]:
+def _phases(model: TrafficModel, phases: Phases) -> list[tuple[ndarray, float]]:
     """Each phase's weight of each moving category, and its usual length, following the likeliest order."""
-    cycle = expected.cycles[0]
+    cycle = phases.cycles[0]
     phase_of = np.eye(len(cycle.occupancy) // PARTS).repeat(PARTS, 0)
     time_in = cycle.occupancy[:, None] * phase_of
     changes = time_in.T @ cycle.transitions @ phase_of
     np.fill_diagonal(changes, 0)
-    # A route runs in a phase when its middle, the part within the junction, is in use.
-    middle = expected.signs.numbers[:, expected.signs.numbers.shape[1] // 2, 0]
-    presence = np.vstack([cycle.presence, np.zeros(len(cycle.occupancy))])[middle]
+    presence = np.vstack([cycle.presence, np.zeros(len(cycle.occupancy))])[phases.vocabulary.crossing_words]
     own = presence @ normalised(time_in, 0)
-    weights = np.maximum(own - 0.7 * (presence @ cycle.occupancy)[:, None], 0)
+    weights = np.maximum(own - BACKGROUND_SHARE * (presence @ cycle.occupancy)[:, None], 0)
     order = [int(time_in.sum(0).argmax())]
     while len(order) < len(changes):
         order.append(max(set(range(len(changes))) - set(order), key=lambda phase: changes[order[-1], phase]))
     seconds = time_in.sum(0) / np.maximum(changes.sum(1), 1 / model.trained_s)
-    if (time_in.sum(0) > 0.1).sum() < 2 or model.trained_s < 4 * seconds.sum():
+    if (time_in.sum(0) > MAIN_PHASE).sum() < 2 or model.trained_s < LEAST_CYCLES * seconds.sum():
         return []  # a road without lights, or too little footage to have seen the phases recur
-    return [(weights[:, phase], float(seconds[phase])) for phase in order if time_in[:, phase].sum() > 0.02]
+    return [(weights[:, phase], float(seconds[phase])) for phase in order if time_in[:, phase].sum() > LEAST_PHASE]

@@ -1,0 +1,27 @@
+"""A channel is one way to be abnormal. Each is calibrated apart, so that a noisy one cannot drown the rest."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is believed of a channel's values before any footage is seen."""
+
+    share: float  # of the false alarms allowed, relative to the other channels' shares
+    scale: float  # a typical rise in value that makes a normal peak e times rarer; it steadies short training
+    floor: float  # a value that is plainly normal, even if training never reached it
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Its fields are what it learnt from training, and are saved under its `kind`.
+
+    Each detector's base class adds `learn`, `measure` and `explain`, on what that detector sees.
+    """
+
+    kind: ClassVar[str]
+    prior: ClassVar[Prior]
+
+    def check(self, model: Any) -> None:
+        """Raise ValueError if what it learnt does not fit the rest of the model, as in a damaged file."""

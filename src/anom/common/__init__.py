@@ -1,0 +1,1 @@
+"""Helpers that know nothing of cameras: arrays, threads, safe writing, checks of parameters, and wording."""

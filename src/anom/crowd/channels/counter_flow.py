@@ -1,0 +1,34 @@
+"""Someone who moves against the flow that the window's topics show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from anom.alarms.channel import Prior
+from anom.common.arrays import normalised
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+
+RAREST_TOPIC = 0.05  # of the traffic
+UNSEEN_S = 0.01  # what a heading that training never saw counts for
+
+
+@dataclass(frozen=True)
+class CounterFlow(CrowdChannel):
+    kind = "counter_flow"
+    prior = Prior(share=0.5, scale=0.35, floor=0.5)
+    span_s = 1.2
+    spoils_training = False  # one visit barely marks the maps
+
+    def measure(self, crowd: Crowd) -> Finding:
+        """The highest log(traffic the other way / traffic this way)."""
+        maps = crowd.model.maps
+        # A topic's traffic is scaled to the whole of training, so that rare topics are judged as firmly as common
+        # ones. The main topic is favoured, since whoever goes against it draws the mixture towards another.
+        weights = normalised(crowd.mixture**2) / np.maximum(maps.topic_shares, RAREST_TOPIC)
+        along, against = ((maps.traffic[bins] * weights).sum(1) for bins in (crowd.bins, crowd.bins.reversed))
+        return Finding.of_worst(crowd, crowd.travel * np.log((against + UNSEEN_S) / (along + UNSEEN_S)))
+
+    def explain(self, moment: Moment) -> Verdict:
+        blamed = moment.most_blamed(among=moment.nearby)
+        way, flow = moment.way(blamed), moment.way(blamed, reverse=True)
+        return Verdict(self.kind, blamed, f"someone moved {way} {moment.where}, where the flow runs {flow}")

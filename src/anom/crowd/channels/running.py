@@ -1,0 +1,42 @@
+"""People who are fast and jostle at once. A bicycle is only the first, and a knot of talkers only the second."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from anom.alarms.channel import Prior
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.crowd.channels.hurry import explain_hurry
+from anom.crowd.flow_maps import Bins
+from anom.crowd.model import CrowdModel
+from anom.crowd.observed import Observed
+
+LEAST_USUAL_FORCE = 0.1  # per second
+
+
+@dataclass(frozen=True)
+class Running(CrowdChannel):
+    kind = "running"
+    prior = Prior(share=4, scale=0.07, floor=0.5)
+    span_s = 0.2
+
+    usual_force: float  # interaction force over the usual speed
+
+    def check(self, model: CrowdModel) -> None:
+        if self.usual_force <= 0:
+            raise ValueError("the usual force is not positive")
+
+    @classmethod
+    def learn(cls, model: CrowdModel, seen: Observed) -> Self:
+        usual_speed = model.maps.overall_speed[Bins.of(seen, model.maps.shape).place]
+        return cls(max(float(np.average(seen.force / usual_speed, weights=seen.weight)), LEAST_USUAL_FORCE))
+
+    def measure(self, crowd: Crowd) -> Finding:
+        """sqrt(sum(pace ** 2 * force / usual force) / (movers + usual movers))"""
+        seen = crowd.seen
+        hurry = seen.weight * crowd.pace**2 * seen.force / (crowd.usual_speed * self.usual_force)
+        return Finding(np.sqrt(seen.total(hurry) / (crowd.movers + crowd.model.maps.usual_movers)), hurry)
+
+    def explain(self, moment: Moment) -> Verdict:
+        return explain_hurry(moment)

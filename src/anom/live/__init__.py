@@ -1,1 +1,0 @@
-"""Sites of many cameras, and the messages that watching them gives."""

@@ -1,0 +1,1 @@
+"""What both detectors do to frames first: camera conditions, alignment with the learnt view, and the mask."""

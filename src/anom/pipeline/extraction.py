@@ -1,0 +1,147 @@
+"""The first half of the streaming path: timed input becomes blocks of features."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+
+from anom.common.progress import Progress
+from anom.common.threads import made_ahead
+from anom.errors import InputError
+from anom.picture.camera import CameraMonitor, Placement
+from anom.picture.view import View
+from anom.pipeline.blocks import Block
+from anom.pipeline.stages import Extractor, Pipeline
+from anom.sources.inputs import Footage, Recording
+from anom.sources.log import SourceLog
+from anom.sources.tables.detections import Detections
+from anom.sources.tables.track_table import TrackTable
+from anom.sources.video.frames import Frame, Sampler
+
+INSTANT_S = 1e-6  # takes a time just past a row's own
+NOTHING_THERE = "nothing lies in the stretch asked for"
+
+
+class Extraction:
+    """One source's features, in blocks of the pipeline's length. If `live`, each push gives what it can.
+
+    `axes` are those of the model's features, or None while the first input is learnt.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        log: SourceLog,
+        view: View | None,
+        axes: str | None,
+        *,
+        live: bool = False,
+        learning: bool = False,
+    ) -> None:
+        self.pipeline, self.axes, self._live = pipeline, axes, live
+        self.sampler = Sampler(pipeline.frame_rate, pipeline.area, view.size if view else None)
+        self.monitor = CameraMonitor(log, view, learning)
+        self._extractor: Extractor | None = None
+        self._start_s = self._end_s = 0.0
+        self._fresh = True
+        self._placement = Placement()
+
+    def require_kind(self, tracks: bool) -> None:
+        if tracks and not self.pipeline.takes_tracks:
+            raise InputError("crowds are judged from video, and this is a track table")
+        if self.axes is not None and tracks == (self.axes == "video"):
+            raise InputError(f"the model is learnt from {'video' if tracks else 'tracks'}, and this is not")
+
+    def push_frame(self, frame: Frame) -> list[Block]:
+        self.axes = "video"
+        pair, block_s = self.monitor.check(frame), self.pipeline.block_s
+        if pair is None:
+            return self.finish() if self.monitor.blind else []
+        blocks = self.finish(pair.time_s) if pair.before is None else []
+        if self._extractor is None:
+            self._begin(pair.time_s)
+            self._placement = pair.placement
+        elif not self._live and pair.time_s // block_s > self._start_s // block_s:
+            blocks.append(self._take(pair.time_s))
+        assert self._extractor is not None
+        self._extractor.push(pair)
+        self._end_s = pair.time_s + min(pair.step_s, 1 / (self.pipeline.frame_rate or 1))
+        return [*blocks, self._take(pair.time_s)] if self._live else blocks
+
+    def push_detections(self, detections: Detections, until_s: float) -> Block:
+        """`detections` are all that there will be from before `until_s`."""
+        self.axes = self.axes or detections.axes
+        if (detections.axes == "degrees") != (self.axes == "degrees"):
+            raise InputError("its positions and the model's must both be degrees, or neither")
+        if self._extractor is None:
+            self._begin(float(detections.time_s[0]) if len(detections) else until_s)
+        assert self._extractor is not None
+        self._extractor.push_detections(detections)
+        self._end_s = until_s
+        return self._take(until_s)
+
+    def finish(self, latest_s: float = math.inf) -> list[Block]:
+        """End the segment. More input may follow, as a new one."""
+        if self._extractor is None:
+            return []
+        block = self._take(min(self._end_s, latest_s), last=True)
+        self._extractor = None
+        return [block]
+
+    def _begin(self, time_s: float) -> None:
+        self._extractor, self._start_s, self._fresh = self.pipeline.extractor(), time_s, True
+
+    def _take(self, end_s: float, last: bool = False) -> Block:
+        assert self._extractor is not None and self.axes is not None
+        arrays, names = self._extractor.take(end_s, last)
+        block = Block(self._start_s, end_s, arrays, self._fresh, last, self._placement, self.axes, names)
+        self._start_s, self._fresh = end_s, False
+        return block
+
+    def read(self, recording: Recording, threaded: bool = False) -> Iterator[Block]:
+        """All of a recording's blocks. With `threaded`, another thread decodes."""
+        self.require_kind(isinstance(recording, TrackTable))
+        if isinstance(recording, TrackTable):
+            yield from self._read_table(recording)
+        else:
+            yield from self._read_footage(recording, threaded)
+
+    def _read_footage(self, footage: Footage, threaded: bool) -> Iterator[Block]:
+        frames, frame = footage.frames(self.sampler), None
+        with closing(made_ahead(frames) if threaded else (frame for frame in frames)) as stream:
+            for frame in stream:
+                yield from self.push_frame(frame)
+        if frame is None:
+            raise InputError(NOTHING_THERE)
+        yield from self.finish(footage.end_s)
+
+    def _read_table(self, table: TrackTable) -> Iterator[Block]:
+        detections = table.detections()
+        if detections is None:
+            return
+        if not len(detections):
+            raise InputError(NOTHING_THERE)
+        first, time_s, block_s = 0, detections.time_s, self.pipeline.block_s
+        while first < len(time_s):
+            if first:  # empty blocks are never made, so a day between two rows costs nothing
+                self._start_s = max(self._start_s, time_s[first] // block_s * block_s)
+            until_s = float(time_s[first] // block_s + 1) * block_s
+            end = max(int(np.searchsorted(time_s, until_s)), first + 1)
+            yield self.push_detections(
+                detections[first:end], until_s if end < len(time_s) else float(time_s[-1]) + INSTANT_S
+            )
+            first = end
+        yield from self.finish()
+
+
+def read_blocks(recording: Recording, extraction: Extraction, threaded: bool, progress: Progress) -> Iterator[Block]:
+    """A recording's blocks. What goes wrong is put in its log, so that other inputs still run."""
+    log, first_s = recording.log, math.inf
+    with log.catching_errors():
+        for block in extraction.read(recording, threaded):
+            first_s = min(first_s, block.start_s)
+            progress(log.source, block.end_s - first_s, recording.options.duration or log.duration_s)
+            yield block
+    yield from extraction.finish()
+    progress(log.source, 1, 1)

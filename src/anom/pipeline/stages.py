@@ -1,0 +1,115 @@
+"""What each detector supplies to the streaming path."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from numpy import ndarray
+
+from anom.alarms.channel import Channel, Prior
+from anom.alarms.evidence import Cause, Evidence
+from anom.common.params import require_range
+from anom.picture.camera import FramePair
+from anom.picture.mask import SIDE
+from anom.pipeline.blocks import Block
+from anom.pipeline.sketch import Sketch
+from anom.sources.tables.detections import Detections
+
+
+@dataclass(frozen=True)
+class Features:
+    """What a block's arrays mean. Models keep a sample of them, so any change here needs a new `version`."""
+
+    version: int
+    layout: dict[str, np.dtype]  # each array's name and type
+    constants: dict[str, float]  # those that shape the arrays' values
+
+
+class Extractor(Protocol):
+    """Features of one unbroken segment of input."""
+
+    def push(self, pair: FramePair) -> None: ...
+
+    def push_detections(self, detections: Detections) -> None: ...
+
+    def take(self, end_s: float, last: bool) -> tuple[dict[str, ndarray], dict[int, str]]:
+        """The arrays and track names gathered since the last call. No more input will come from before `end_s`."""
+
+
+class Scorer(Protocol):
+    """Evidence for one unbroken segment, the same however it is cut into blocks."""
+
+    def push(self, block: Block) -> Evidence | None: ...
+
+
+class Model(Protocol):
+    """What was learnt. A frozen dataclass of arrays and numbers, which checks its own shapes."""
+
+    @property
+    def channels(self) -> dict[str, Any]:
+        """Each `Channel`, by its kind."""
+
+    @property
+    def reach(self) -> float:
+        """The distance within which two things are in the same place."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Pipeline(ABC):
+    """A detector's stages, with the settings that `fit` fixed. The fields are the detector's parameters."""
+
+    random_state: int
+    ignored: ndarray | None  # the mask: see `read_mask`
+
+    name: ClassVar[str]
+    features: ClassVar[Features]
+    model_type: ClassVar[type]
+    model_version: ClassVar[int]  # raised when a model's fields keep their names but change their meaning
+    takes_tracks: ClassVar[bool]
+    area: ClassVar[int]  # pixels analysed
+    block_s: ClassVar[float]  # the unit in which features are kept, left out and discounted
+    stretch_s: ClassVar[float]  # how much of long input is kept in one piece
+    merge_s: ClassVar[float]  # alarms closer than this are one event
+    shortest_training_s: ClassVar[float]
+
+    def __post_init__(self) -> None:
+        require_range(self, random_state=(0, 2**31))
+        if self.ignored is not None and (self.ignored.shape, self.ignored.dtype) != ((SIDE, SIDE), bool):
+            raise ValueError("the mask has the wrong shape")
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "ignored"}
+
+    @property
+    def priors(self) -> dict[str, Prior]:
+        return {channel.kind: channel.prior for channel in self.channel_types}
+
+    @property
+    @abstractmethod
+    def frame_rate(self) -> float | None:
+        """Frames analysed each second, or None for all."""
+
+    @property
+    @abstractmethod
+    def channel_types(self) -> Sequence[type[Channel]]: ...
+
+    @abstractmethod
+    def extractor(self) -> Extractor: ...
+
+    @abstractmethod
+    def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> Model | None:
+        """None if too little moves. `view_size` is the analysis size, if the input is video."""
+
+    @abstractmethod
+    def scorer(self, model: Any) -> Scorer: ...
+
+    @abstractmethod
+    def discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
+        """`block` without the causes of an incident, or None if it must go whole."""
+
+    @abstractmethod
+    def sketch(self, model: Any) -> list[Sketch]:
+        """What was learnt, as drawings."""

@@ -1,0 +1,177 @@
+"""Learning from blocks of features: calibration on left-out time, with incidents discounted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy import ndarray
+
+from anom.alarms.calibration import Calibration, calibrate, corrected, outlier_bounds, peaks_of
+from anom.alarms.events import around_alarms
+from anom.alarms.evidence import Cause, Evidence
+from anom.alarms.lessons import learn_reliefs
+from anom.common.progress import Progress, silent
+from anom.common.threads import single_threaded_libraries
+from anom.errors import InputError
+from anom.pipeline.blocks import Block, concatenated, runs_of
+from anom.pipeline.fitted import Basis, Fitted
+from anom.pipeline.stages import Model
+
+N_FOLDS = 5
+BLOCKS_PER_DEAL, MOST_DEALS = 100, 4  # long input is dealt out to the folds in several rounds
+MOST_DISCOUNTED = 0.5  # of the blocks
+LONGEST_QUIET_S = 60.0  # what a silence in a track table counts for, since it says nothing about false alarms
+ROUNDING_S = 0.25  # by which footage may fall short of the least that is needed
+
+
+@dataclass(frozen=True)
+class OutlierRule:
+    """How readily a high value in training is taken for an incident. See `outlier_bounds` for both fields."""
+
+    rarities: tuple[float, ...]  # for each round
+    widest: float
+
+
+VETTED = OutlierRule((5.0, 5.0, 5.0), 4.0)
+# Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
+UNVETTED = OutlierRule((0.5, 1.0, 2.0), 1.0)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Evidence on a run of blocks, from a model that never saw them."""
+
+    first: int  # the index of the run's first block
+    block_starts_s: ndarray
+    evidence: Evidence
+    discounted: ndarray  # whether each row is taken for an incident
+
+
+def train(basis: Basis, n_threads: int, progress: Progress = silent) -> Fitted:
+    with single_threaded_libraries:
+        fitted = _Training(basis, n_threads, progress).run()
+    progress("learning", 1, 1)
+    return fitted
+
+
+class _Training:
+    def __init__(self, basis: Basis, n_threads: int, progress: Progress) -> None:
+        self._basis, self._n_threads, self._progress = basis, n_threads, progress
+        self._pipeline, self._blocks = basis.pipeline, basis.sample
+        self._n_fits = 0
+
+    def run(self) -> Fitted:
+        seconds = sum(block.end_s - block.start_s for block in self._blocks)
+        if seconds < self._pipeline.shortest_training_s - ROUNDING_S:
+            raise self._too_little(f"{seconds:.1f} s of input is too little to learn from")
+        kept, left_out = self._screen(VETTED if self._basis.vetted else UNVETTED)
+        lengths = np.concatenate([np.minimum(p.evidence.end_s - p.evidence.start_s, LONGEST_QUIET_S) for p in left_out])
+        discounted = np.concatenate([part.discounted for part in left_out])
+        calibration = calibrate(self._channel_peaks(left_out), self._pipeline.priors, float(lengths[~discounted].sum()))
+        worst = [calibration.scores(part.evidence).worst for part in left_out]
+        calibration = corrected(calibration, self._peaks(left_out, worst))
+        model = self._learn(kept, np.ones(len(kept), bool))
+        return Fitted(self._basis, model, self._taught(model, calibration), float(lengths[discounted].sum()))
+
+    def _too_little(self, problem: str) -> InputError:
+        needed_s = self._pipeline.shortest_training_s
+        return InputError(f"{problem}: at least {needed_s:g} s with movement is needed, and some minutes are better")
+
+    def _screen(self, rule: OutlierRule) -> tuple[Sequence[Block | None], list[LeftOut]]:
+        """Each block without its incidents, or None if it goes whole; and the left-out evidence that shows them."""
+        causes: dict[int, list[Cause]] = {}
+        kept: Sequence[Block | None] = self._blocks
+        for rarity in rule.rarities:
+            left_out = self._leave_out(kept)
+            bounds = outlier_bounds(self._channel_peaks(left_out), self._pipeline.priors, rarity, rule.widest)
+            suspected = causes.keys()
+            left_out, causes = self._find_incidents(left_out, bounds)
+            kept = [
+                self._pipeline.discount(block, causes[index]) if index in causes and not block.trusted else block
+                for index, block in enumerate(self._blocks)
+            ]
+            if sum(block is None for block in kept) > MOST_DISCOUNTED * len(kept):
+                kept = self._spare_the_mildest(kept, left_out, bounds)
+            if causes.keys() == suspected and (not causes or rarity == rule.rarities[-1]):
+                break
+        return kept, left_out
+
+    def _learn(self, kept: Sequence[Block | None], chosen: ndarray) -> Model:
+        self._progress("learning", self._n_fits, (self._n_fits // N_FOLDS + 1) * N_FOLDS + 1)
+        self._n_fits += 1
+        runs, view = runs_of(kept, chosen), self._basis.view
+        model = self._pipeline.learn(runs, view.size if view else None, self._n_threads) if runs else None
+        if model is None:
+            raise self._too_little("too little moves in the input to learn from")
+        return model
+
+    def _evidence(self, model: Model, run: list[Block]) -> Evidence | None:
+        return self._pipeline.scorer(model).push(replace(concatenated(run), fresh=True, last=True))
+
+    def _leave_out(self, kept: Sequence[Block | None]) -> list[LeftOut]:
+        folds = _folds(self._blocks)
+        position = {id(block): index for index, block in enumerate(self._blocks)}
+        parts = []
+        for fold in np.unique(folds):
+            model = self._learn(kept, folds != fold)
+            for run in runs_of(self._blocks, folds == fold):
+                if evidence := self._evidence(model, run):
+                    starts_s = np.array([block.start_s for block in run])
+                    parts.append(LeftOut(position[id(run[0])], starts_s, evidence, np.zeros(len(evidence.end_s), bool)))
+        return parts
+
+    def _peaks(self, left_out: list[LeftOut], values: list[ndarray]) -> ndarray:
+        """The peaks of each part's `values`, which are by suspect, outside its incidents."""
+        parts = zip(left_out, values, strict=True)
+        return np.concatenate([peaks_of(p.evidence, own, self._pipeline.merge_s, p.discounted) for p, own in parts])
+
+    def _channel_peaks(self, left_out: list[LeftOut]) -> dict[str, ndarray]:
+        return {
+            kind: self._peaks(left_out, [part.evidence.readings[kind].values for part in left_out])
+            for kind in self._pipeline.priors
+        }
+
+    def _find_incidents(
+        self, left_out: list[LeftOut], bounds: Calibration
+    ) -> tuple[list[LeftOut], dict[int, list[Cause]]]:
+        """The parts with their incidents marked, and the causes that fall in each block."""
+        marked, merge_s = [], self._pipeline.merge_s
+        causes: dict[int, list[Cause]] = {}
+        for part in left_out:
+            scores = bounds.scores(part.evidence)
+            rows, suspects = around_alarms(part.evidence, scores, merge_s)
+            marked.append(replace(part, discounted=rows))
+            for suspect in suspects:
+                cause = part.evidence.explain(suspect, scores.worst_kind(suspect))
+                first, end = np.searchsorted(part.block_starts_s, (cause.time_s - merge_s, cause.time_s + merge_s / 2))
+                for index in range(max(first - 1, 0), end):
+                    causes.setdefault(part.first + index, []).append(cause)
+        return marked, causes
+
+    def _spare_the_mildest(
+        self, kept: Sequence[Block | None], left_out: list[LeftOut], bounds: Calibration
+    ) -> list[Block | None]:
+        """Whatever fills most of the input is its normal, so only the worst blocks go."""
+        worst = np.full(len(kept), -np.inf)
+        for part in left_out:
+            own = np.searchsorted(part.block_starts_s, part.evidence.suspect_s, "right").clip(1) - 1
+            np.maximum.at(worst, part.first + own, bounds.scores(part.evidence).worst)
+        spared = worst <= np.quantile(worst, 1 - MOST_DISCOUNTED)
+        blocks = zip(self._blocks, kept, spared, strict=True)
+        return [rest or (block if spare else None) for block, rest, spare in blocks]
+
+    def _taught(self, model: Model, calibration: Calibration) -> Calibration:
+        runs = runs_of(self._blocks, [block.trusted for block in self._blocks])
+        taught = [(seen, calibration.scores(seen)) for run in runs if (seen := self._evidence(model, run))]
+        return replace(calibration, reliefs=learn_reliefs(taught, model.reach, self._pipeline.merge_s))
+
+
+def _folds(blocks: list[Block]) -> ndarray:
+    """Each block's fold.
+
+    Stretches hold equal amounts of features, so that each fold has movement. Long input is dealt out in more of
+    them, so that every model sees both day and night.
+    """
+    n_stretches = N_FOLDS * min(max(len(blocks) // BLOCKS_PER_DEAL, 1), MOST_DEALS)
+    sizes = np.array([block.n_bytes for block in blocks])
+    return ((np.cumsum(sizes) - sizes / 2) * n_stretches / sizes.sum()).astype(int) % N_FOLDS

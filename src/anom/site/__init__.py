@@ -1,0 +1,1 @@
+"""Sites of many cameras: their file, batches of their recordings, and watching them."""

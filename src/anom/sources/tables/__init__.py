@@ -1,0 +1,1 @@
+"""Track tables, as timed detections."""

@@ -1,0 +1,1 @@
+"""The first stage: MRF-LDA on each clip, and its topics clustered into behaviour categories."""

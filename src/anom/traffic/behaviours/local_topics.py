@@ -1,0 +1,124 @@
+"""The first stage: MRF-LDA on each clip, whose documents are its track fragments (Section 3.1)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from anom.common.arrays import number_chosen, offsets_of, run_starts, take_or
+from anom.common.threads import map_in_threads
+from anom.topics.corpus import Corpus
+from anom.topics.sampling import Field, Sample, sample
+from anom.traffic.words.links import Links
+from anom.traffic.words.tokens import Tokens
+
+N_SWEEPS = 40
+LEAST_TOKENS = 4  # in a topic; emptier ones are all alike under the cosine
+N_TRIAL_CLIPS = 6  # on which the priors are learnt
+SEED_SPACING = 1_000_003  # between the random streams of two seeds' clips
+MOST_TOPICS = 128
+
+
+@dataclass(frozen=True)
+class Clip:
+    """`tokens` are indices, in the order of the corpus. Its words index `vocabulary`."""
+
+    number: int
+    tokens: ndarray
+    corpus: Corpus
+    vocabulary: ndarray
+    field: Field
+    vehicles: ndarray  # for each fragment, its chain of linked fragments, from 0
+
+
+@dataclass(frozen=True)
+class SamplerSettings:
+    """A number of topics of None gives each clip one for each chain of linked fragments."""
+
+    n_topics: int | None
+    alpha: float
+    beta: float
+    coupling: float
+    seed: int
+
+
+def cut_clips(tokens: Tokens, chosen: ndarray, links: Links, clip_s: float, coupling: float) -> list[Clip]:
+    """The clips that hold any of the `chosen` tokens."""
+    number = (tokens.motion.time_s // clip_s).astype(np.int64)
+    order = np.flatnonzero(chosen)
+    order = order[np.argsort(number[order], kind="stable")]
+    doc_starts = run_starts(number[order], tokens.motion.fragment[order])
+    doc = np.full(len(tokens), -1)
+    doc[order] = np.cumsum(doc_starts) - 1
+    inside = (number[links.earlier] == number[links.later]) & chosen[links.earlier] & chosen[links.later]
+    ends, n_docs = (doc[links.earlier[inside]], doc[links.later[inside]]), int(doc_starts.sum())
+    weights = csr_array((links.weight[inside], ends), (n_docs, n_docs))
+    weights = csr_array(weights.maximum(weights.T))  # W must be symmetric, or no joint distribution exists
+    _, vehicles = connected_components(weights, directed=False)
+    doc_offsets = np.append(np.flatnonzero(doc_starts), len(order))
+    bounds = np.append(np.flatnonzero(run_starts(number[order[doc_starts]])), n_docs)
+    clips = []
+    for first, end in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
+        own = order[doc_offsets[first] : doc_offsets[end]]
+        vocabulary, words = np.unique(tokens.word[own], return_inverse=True)
+        corpus = Corpus(words.astype(np.int32), doc_offsets[first : end + 1] - doc_offsets[first], len(vocabulary))
+        rows = weights.indptr[first : end + 1].astype(np.int64)
+        neighbours = (weights.indices[rows[0] : rows[-1]] - first).astype(np.int32)
+        field = Field(
+            rows - rows[0], neighbours, np.float32(coupling) * weights.data[rows[0] : rows[-1]].astype(np.float32)
+        )
+        chains = np.unique(vehicles[first:end], return_inverse=True)[1].astype(np.int32)
+        clips.append(Clip(int(number[own[0]]), own, corpus, vocabulary, field, chains))
+    return clips
+
+
+def _sample(clip: Clip, n_topics: int | None, n_words: int, seed: int, **settings: Any) -> Sample:
+    # From a random start, fragments that share no word end up in one topic and the sampler cannot part them.
+    first_topics = None if n_topics else clip.vehicles % MOST_TOPICS
+    return sample(
+        clip.corpus,
+        n_topics or min(int(clip.vehicles.max()) + 1, MOST_TOPICS),
+        n_sweeps=N_SWEEPS,
+        seed=(seed * SEED_SPACING + clip.number) % 2**64,
+        field=clip.field,
+        vocabulary=n_words,
+        first_topics=first_topics,
+        **settings,
+    )
+
+
+def learn_priors(clips: list[Clip], n_topics: int | None, n_words: int, seed: int) -> tuple[float, float]:
+    """Alpha and beta, as the medians of those learnt on a few of the fuller clips."""
+    fuller = sorted(clips, key=lambda clip: len(clip.tokens))[len(clips) // 2 :]
+    states = [_sample(clip, n_topics, n_words, seed) for clip in fuller[:: len(fuller) // N_TRIAL_CLIPS + 1]]
+    alpha, beta = np.median([(state.alpha.mean(), state.beta) for state in states], axis=0).tolist()
+    return alpha, beta
+
+
+def sample_clips(clips: list[Clip], n_tokens: int, n_words: int, settings: SamplerSettings, n_threads: int) -> ndarray:
+    """Each token's local topic, numbered across all clips, or -1 if its topic is nearly empty.
+
+    Each clip has its own random stream, so the result does not depend on the number of threads.
+    """
+
+    def run(clip: Clip) -> ndarray:
+        return _sample(
+            clip, settings.n_topics, n_words, settings.seed, alpha=settings.alpha, beta=settings.beta
+        ).assignments
+
+    assignments = map_in_threads(run, clips, n_threads)
+    topic = np.full(n_tokens, -1)
+    first_topics = offsets_of(np.array([own.max() + 1 for own in assignments]))[:-1]
+    for clip, own, first in zip(clips, assignments, first_topics, strict=True):
+        topic[clip.tokens] = first + own
+    return take_or(number_chosen(np.bincount(topic[topic >= 0]) >= LEAST_TOKENS), topic, -1)
+
+
+def topic_vectors(topic: ndarray, words: ndarray, n_words: int) -> csr_array:
+    """Word counts by local topic."""
+    used = topic >= 0
+    shape = int(topic.max(initial=-1)) + 1, n_words
+    return csr_array((np.ones(np.count_nonzero(used), np.float32), (topic[used], words[used])), shape)

@@ -1,0 +1,132 @@
+"""What the traffic channels share: their form, and the way from a surprising moment to its vehicle."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy import ndarray
+
+from anom.alarms.channel import Channel
+from anom.alarms.evidence import Cause, Drive
+from anom.common import phrases
+from anom.common.arrays import as_pairs, require_shape
+from anom.traffic.channels.situation import Situation
+from anom.traffic.model import TrafficModel
+from anom.traffic.words.moments import Moments
+from anom.traffic.words.tokens import Tokens
+
+PATH_S, MOST_PATH_POINTS = 20.0, 110  # of an offender's past that is shown
+HEADING_TOKENS = 5  # over which its heading is taken
+OFFENCE_S = 1.5  # by which an offence precedes its evidence
+BOX_CELLS = 3.0  # the side of its box
+UNSEEN = 0.3  # vehicles: what a word that was never seen counts for
+USED_SHARE = 0.2  # of the usual traffic, that any permitted movement could be expected to have
+
+
+class Verdict(NamedTuple):
+    kind: str
+    reason: str
+    flows: list[int]  # the categories to show beside the offender
+    since_s: float
+
+
+class Offender:
+    """A vehicle's latest tokens, `path`, latest first, and the words to tell of them."""
+
+    def __init__(self, model: TrafficModel, tokens: Tokens, path: ndarray) -> None:
+        self.model, self.tokens, self.path = model, tokens, path
+        self.times_s = tokens.motion.time_s[path]
+        self.heading = complex(tokens.motion.velocity[path[:HEADING_TOKENS]].sum())
+        self.training = f"{phrases.duration(model.trained_s)} of training"
+
+    @classmethod
+    def at(cls, situation: Situation, moment: int) -> Self:
+        moments = situation.moments
+        (path,) = moments.token_trails(moments.last[moment : moment + 1], PATH_S, MOST_PATH_POINTS)
+        return cls(situation.model, situation.tokens, path[path >= 0])
+
+    def way(self, vector: complex | None = None) -> str:
+        """Such as "left to right", for its own heading unless another is given."""
+        vector = self.heading if vector is None else vector
+        return phrases.direction(vector.real, vector.imag, self.model.north_up)
+
+    def earliest_within(self, span_s: float = OFFENCE_S) -> float:
+        return float(self.times_s[self.times_s > self.times_s[0] - span_s][-1])
+
+    def usual_flow(self) -> list[int]:
+        """The category that uses its cell most, whatever the heading."""
+        grid = self.model.grid
+        first = grid.cell_of(self.tokens.word[self.path[0]]) * grid.words_per_cell
+        use = self.model.categories.word_topic[first : first + grid.n_headings].sum(0) * self.model.shares
+        return [int(use.argmax())]
+
+    def cause(self, verdict: Verdict, names: dict[int, str]) -> Cause:
+        """`names` has the input's own id for each track number."""
+        motion, half = self.tokens.motion, BOX_CELLS / 2 * self.model.grid.cell
+        at, tracks = complex(motion.position[self.path[0]]), tuple(dict.fromkeys(motion.track[self.path].tolist()))
+        return Cause(
+            float(self.times_s[0]),
+            at.real,
+            at.imag,
+            (at.real - half, at.imag - half, at.real + half, at.imag + half),
+            verdict.kind,
+            verdict.reason,
+            verdict.since_s,
+            track_ids=tuple(names.get(track, str(track)) for track in tracks),
+            tracks=tracks,
+            drive=Drive(
+                as_pairs(motion.position[self.path[::-1]]), self.times_s[::-1], tuple(self.model.routes[verdict.flows])
+            ),
+        )
+
+
+@dataclass(frozen=True)
+class TrafficChannel(Channel):
+    """What it learns has a value for each word, unless its own `check` says otherwise."""
+
+    @classmethod
+    def learn(cls, model: TrafficModel, moments: Moments) -> Self:
+        """From the training tracks, and the stages that were learnt from them."""
+        return cls()
+
+    def check(self, model: TrafficModel) -> None:
+        for field in fields(self):
+            require_shape(getattr(self, field.name), model.grid.n_words)
+
+
+@dataclass(frozen=True)
+class VehicleChannel(TrafficChannel, ABC):
+    """It judges each vehicle in each second."""
+
+    span_s: ClassVar[float]  # over which its evidence adds up
+
+    @abstractmethod
+    def surprise(self, situation: Situation) -> ndarray:
+        """By token, in nats a second."""
+
+    def measure(self, situation: Situation) -> ndarray:
+        """By moment, higher where more abnormal."""
+        return situation.moments.trailing(self.surprise(situation), self.span_s)
+
+    def culprit(self, situation: Situation, values: ndarray, moment: int) -> int:
+        """The moment of the vehicle that is at fault for `moment`'s value."""
+        return moment
+
+    @abstractmethod
+    def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict: ...
+
+
+def moving_support(model: TrafficModel) -> ndarray:
+    """(road users, rows, columns, headings): how many vehicles moved so in training."""
+    return model.grid.by_heading(model.usage.support).astype(float)
+
+
+def usual_support(moving: ndarray) -> ndarray:
+    """For each kind of road user, the support of the words that it usually produces. It broadcasts to `moving`."""
+    return (moving**2).sum((1, 2, 3), keepdims=True) / moving.sum((1, 2, 3), keepdims=True).clip(1e-9)
+
+
+def passing(model: TrafficModel) -> ndarray:
+    """(road users, rows, columns, words in a cell): the vehicles through each word's cell, by its main heading."""
+    return np.broadcast_to(moving_support(model).max(-1, keepdims=True), model.grid.word_shape)

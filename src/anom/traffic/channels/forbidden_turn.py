@@ -1,0 +1,78 @@
+"""A turn or U-turn that training all but never saw."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy import ndarray
+
+from anom.alarms.channel import Prior
+from anom.common.arrays import require_shape, take_or
+from anom.traffic.channels.base import (
+    HEADING_TOKENS,
+    UNSEEN,
+    USED_SHARE,
+    Offender,
+    VehicleChannel,
+    Verdict,
+    moving_support,
+    passing,
+    usual_support,
+)
+from anom.traffic.channels.situation import Situation
+from anom.traffic.model import TrafficModel
+from anom.traffic.tracking.points import TICKS_PER_S
+from anom.traffic.words.moments import Moments
+
+TURN_S = 4.0  # how long before, a vehicle's earlier heading is taken
+TURN_SIGMA = 1.5  # cells
+NEIGHBOUR_SHARE = 0.3  # that an earlier heading lends to those beside it
+TURNED_COSINE, FULL_TURN = 0.1, 1.5  # the cosine below which it has turned, and 1 - cosine at which that counts as 1
+U_TURN_COSINE = -0.6
+
+
+@dataclass(frozen=True)
+class ForbiddenTurn(VehicleChannel):
+    kind = "forbidden_turn"
+    prior = Prior(share=1, scale=0.4, floor=1.0)
+    span_s = 2.0
+
+    rarity: ndarray  # (n_words, earlier headings): log(vehicles that a permitted turn would have had / those seen)
+
+    def check(self, model: TrafficModel) -> None:
+        require_shape(self.rarity, model.grid.n_words, model.grid.n_headings)
+
+    @classmethod
+    def learn(cls, model: TrafficModel, moments: Moments) -> Self:
+        grid = model.grid
+        pairs = moments.tokens.word.astype(np.int64) * grid.n_headings + _earlier_headings(moments)
+        counts = np.bincount(pairs, moments.passes, grid.n_words * grid.n_headings).reshape(grid.n_words, -1)
+        seen = grid.smoothed(counts, TURN_SIGMA)
+        seen += NEIGHBOUR_SHARE * (np.roll(seen, 1, 1) + np.roll(seen, -1, 1))
+        expected = np.minimum(USED_SHARE * usual_support(moving_support(model)), passing(model)).reshape(-1, 1)
+        return cls(np.log((expected + UNSEEN) / (seen + UNSEEN)).clip(0))
+
+    def surprise(self, situation: Situation) -> ndarray:
+        grid, earlier = situation.model.grid, _earlier_headings(situation.moments)
+        cosine = np.cos(2 * np.pi * (grid.heading_of(situation.word) - earlier) / grid.n_headings)
+        turned = (cosine < TURNED_COSINE) * (1 - cosine) / FULL_TURN
+        return situation.under_way * turned * self.rarity[situation.word, earlier]
+
+    def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
+        tokens, now = situation.tokens, offender.heading
+        travelled = offender.path[tokens.travelling[offender.path]][: int(TURN_S * TICKS_PER_S)]
+        earlier = complex(tokens.motion.velocity[travelled[-HEADING_TOKENS:]].sum())
+        turn = "made a U-turn" if (earlier * now.conjugate()).real < U_TURN_COSINE * abs(earlier * now) else "turned"
+        ways = f"from going {offender.way(earlier)} to going {offender.way()}"
+        reason = f"{turn} {ways}; all but never seen in {offender.training}"
+        return Verdict(self.kind, reason, offender.usual_flow(), offender.earliest_within(TURN_S))
+
+
+def _earlier_headings(moments: Moments) -> ndarray:
+    """For each token, the heading at which its vehicle was travelling up to TURN_S before."""
+    tokens, everyone = moments.tokens, np.arange(len(moments.tokens), dtype=np.int32)
+    oldest_first = moments.token_trails(everyone, TURN_S, int(TURN_S * TICKS_PER_S))[:, ::-1]
+    travelling = take_or(tokens.travelling, oldest_first, False)
+    travelling[:, -1] = True
+    earliest = oldest_first[everyone, travelling.argmax(1)]
+    return tokens.grid.heading_of(tokens.word[earliest]) % tokens.grid.n_headings

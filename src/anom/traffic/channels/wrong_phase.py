@@ -1,0 +1,58 @@
+"""A movement that is normal alone but not in this phase: a red-light run."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+
+from anom.alarms.channel import Prior
+from anom.traffic.channels.base import (
+    Offender,
+    VehicleChannel,
+    Verdict,
+)
+from anom.traffic.channels.situation import Situation
+
+MOST_CREDIT = 0.3  # nats a second, for moving in one's own phase
+WARM_UP_S, LEAST_INFORMED = 15.0, 0.3
+MEANWHILE_S = 2  # before the offence, in which other vehicles count as crossing
+CROSSING_PACE, CROSSING_ANGLE = 0.4, np.pi / 4
+MOST_FLOWS = 2  # shown
+
+
+@dataclass(frozen=True)
+class WrongPhase(VehicleChannel):
+    kind = "wrong_phase"
+    prior = Prior(share=6, scale=0.4, floor=1.0)
+    span_s = 2.0
+
+    def surprise(self, situation: Situation) -> ndarray:
+        """-log(the word's lift in the phase that the others show), where flows cross."""
+        return situation.crossing * -np.log(situation.lift).clip(None, MOST_CREDIT)
+
+    def measure(self, situation: Situation) -> ndarray:
+        # At first the phase is a guess: its past is unseen, and video shows no queue until it moves.
+        return super().measure(situation) * np.clip(situation.watched_s / WARM_UP_S, LEAST_INFORMED, 1)
+
+    def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
+        flows, way = _crossing_flows(situation, moment, offender), offender.way()
+        if flows:
+            route = situation.model.routes[flows[0]]
+            other = offender.way(complex(*(route[-1] - route[0])))
+            reason = f"moved {way} while traffic ran {other}; all but never seen together in {offender.training}"
+        else:
+            reason = f"moved {way} at a point in the cycle when this way was still in {offender.training}"
+        return Verdict(self.kind, reason, flows, offender.earliest_within())
+
+
+def _crossing_flows(situation: Situation, moment: int, offender: Offender) -> list[int]:
+    """The categories of the nearest other vehicles that were on the move in another direction."""
+    moments, motion = situation.moments, situation.tokens.motion
+    ago_s = moments.second[moment] - moments.second
+    meanwhile = np.flatnonzero((ago_s >= 0) & (ago_s <= MEANWHILE_S) & (situation.category >= 0))
+    last = moments.last[meanwhile]
+    others = np.abs(np.angle(motion.velocity[last] * offender.heading.conjugate())) > CROSSING_ANGLE
+    others &= (situation.tokens.pace[last] > CROSSING_PACE) & ~np.isin(motion.track[last], motion.track[offender.path])
+    nearest_first = np.argsort(np.abs(motion.place[last[others]] - motion.place[offender.path[0]]), kind="stable")
+    categories = dict.fromkeys(situation.category[meanwhile[others][nearest_first]].tolist())
+    return [index for index in categories if np.ptp(situation.model.routes[index], axis=0).any()][:MOST_FLOWS]

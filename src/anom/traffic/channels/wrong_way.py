@@ -1,0 +1,44 @@
+"""Driving against the flow."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy import ndarray
+
+from anom.alarms.channel import Prior
+from anom.traffic.channels.base import (
+    UNSEEN,
+    Offender,
+    VehicleChannel,
+    Verdict,
+    moving_support,
+)
+from anom.traffic.channels.situation import Situation
+from anom.traffic.model import TrafficModel
+from anom.traffic.words.moments import Moments
+
+MOST_CREDIT = 1.0  # nats a second, for driving with the flow
+
+
+@dataclass(frozen=True)
+class WrongWay(VehicleChannel):
+    kind = "wrong_way"
+    prior = Prior(share=1.5, scale=0.45, floor=1.0)
+    span_s = 3.0
+
+    odds: ndarray  # log(vehicles the other way / vehicles this way)
+
+    @classmethod
+    def learn(cls, model: TrafficModel, moments: Moments) -> Self:
+        along = moving_support(model)
+        against = np.roll(along, model.grid.n_headings // 2, -1)
+        beside = np.maximum(np.roll(along, 1, -1), np.roll(along, -1, -1))  # a turn cut a little short
+        return cls(model.grid.by_word(np.log((against + UNSEEN) / (along + beside + UNSEEN))))
+
+    def surprise(self, situation: Situation) -> ndarray:
+        return situation.driving * self.odds[situation.word].clip(-MOST_CREDIT)
+
+    def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
+        reason = f"moved {offender.way()} where traffic runs {offender.way(-offender.heading)}"
+        return Verdict(self.kind, reason, offender.usual_flow(), offender.earliest_within())

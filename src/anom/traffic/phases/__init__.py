@@ -1,0 +1,1 @@
+"""The second stage: LDA over the categories seen together, which finds the phases of the lights."""

@@ -1,0 +1,90 @@
+"""The second LDA (Section 3.3), and the cycles that its topics start."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy import ndarray
+from scipy.sparse import csr_array
+
+from anom.common.arrays import normalised
+from anom.topics.corpus import Corpus
+from anom.topics.fitted import Topics
+from anom.topics.sampling import choose_n_topics, sample
+from anom.traffic.phases.cycle import binary_clips, learn_cycle
+from anom.traffic.phases.model import Phases
+from anom.traffic.phases.vocabulary import learn_vocabulary
+from anom.traffic.words.grid import Grid
+from anom.traffic.words.moments import Moments
+
+PUBLISHED_PHASES = 4
+TOPICS_PER_ALPHA = 50  # the paper's alpha is K / 50
+MOST_TOKENS = 30_000  # sampled
+PHASE_COUNTS, PHASE_GAIN = (2, 3, 4, 5, 6, 8), 0.03  # tried in turn, while each gains this many nats a token
+N_SWEEPS = 100
+PHASE_CLIP_S = 3
+N_CYCLES = 3
+LIFT_SIGMA, CONFLICT_SIGMA = 0.7, 1.5  # cells
+CONFLICT_HEADING_SIGMA = 0.1  # headings
+LIFT_DOUBT = 0.8  # vehicles added to what was seen and to what was expected, shared among the states
+# Where no flows cross, a word's rarity in a phase is mostly the chance of arrivals.
+NO_CONFLICT = 0.1
+CONFLICT_SHARE, CONFLICT_DOUBT = 0.2, 0.3  # a full conflict is crossed by this share of its own flow, plus vehicles
+
+
+@dataclass(frozen=True)
+class SecondStage:
+    """A number of topics or a `beta` of None is learnt, and so is alpha unless `published_alpha`."""
+
+    n_topics: int | None
+    published_alpha: bool
+    beta: float | None
+    seed: int
+
+    def fit(self, documents: Corpus, kinds: ndarray) -> tuple[Topics, ...]:
+        """One LDA for each kind of clip."""
+        alpha = (self.n_topics or PUBLISHED_PHASES) / TOPICS_PER_ALPHA if self.published_alpha else None
+        fits = []
+        for kind in np.unique(kinds):
+            own = documents.select(kinds == kind).thinned(MOST_TOKENS)
+            n_topics = self.n_topics or choose_n_topics(own, PHASE_COUNTS, seed=self.seed, gain=PHASE_GAIN)
+            fits.append(sample(own, n_topics, alpha=alpha, beta=self.beta, n_sweeps=N_SWEEPS, seed=self.seed).topics)
+        return tuple(fits)
+
+
+def learn_phases(
+    moments: Moments, category: ndarray, n_categories: int, support: ndarray, kinds: ndarray, stage: SecondStage
+) -> Phases:
+    """`category` is by moment, `support` by word, and `kinds` has the kind of clip of each second from the first."""
+    vocabulary = learn_vocabulary(moments, category, n_categories)
+    word, second = vocabulary.words(moments, category), moments.second - moments.second.min()
+    present = np.zeros((second.max() + 1, len(vocabulary)))
+    present[second[word >= 0], word[word >= 0]] = 1
+    # Phases are found from what moves. Queues then count as evidence of them.
+    clips = binary_clips(present * vocabulary.moving, PHASE_CLIP_S)
+    cycles, lifts = [], []
+    for _ in range(N_CYCLES):
+        fits = stage.fit(clips, kinds)
+        stage = replace(stage, n_topics=len(fits[0]), seed=stage.seed + 1)
+        topics = Topics(np.hstack([fit.word_topic for fit in fits]), np.hstack([fit.alpha for fit in fits]))
+        cycle, states = learn_cycle(present, clips, topics)
+        cycles.append(cycle)
+        lifts.append(_lifts(moments, states[second], cycle.occupancy))
+    return Phases(vocabulary, tuple(cycles), tuple(lifts), _conflict(moments.tokens.grid, support))
+
+
+def _lifts(moments: Moments, states: ndarray, occupancy: ndarray) -> ndarray:
+    """`states` is (n_moments, n_states). A word that was seldom seen has a lift near 1 everywhere."""
+    grid = moments.tokens.grid
+    passes = csr_array((moments.passes, (moments.tokens.word, moments.of_token)), (grid.n_words, len(moments)))
+    seen = grid.smoothed(passes @ states, LIFT_SIGMA)
+    expected = seen.sum(1, keepdims=True) * normalised(occupancy)
+    doubt = LIFT_DOUBT * occupancy
+    return ((seen + doubt) / (expected + doubt)).astype(np.float32)
+
+
+def _conflict(grid: Grid, support: ndarray) -> ndarray:
+    """By word: how much traffic crosses it at right angles, beside its own."""
+    along = grid.by_heading(grid.smoothed(support, CONFLICT_SIGMA, CONFLICT_HEADING_SIGMA))
+    across = sum(np.roll(along, turn * (grid.n_headings // 4), -1) for turn in (1, -1))
+    crossed = np.minimum(across / (CONFLICT_SHARE * along + CONFLICT_DOUBT), 1)
+    return grid.by_word(NO_CONFLICT + (1 - NO_CONFLICT) * crossed)

@@ -1,0 +1,171 @@
+"""The cascade's stages in order: fragments -> words and links -> MRF-LDA -> categories -> phases -> channels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy import ndarray
+
+from anom.alarms.evidence import Cause
+from anom.common.arrays import take_or
+from anom.common.params import require_choice, require_range
+from anom.pipeline.blocks import Block
+from anom.pipeline.sketch import Sketch
+from anom.pipeline.stages import Pipeline
+from anom.traffic.behaviours.categories import category_words, cluster_topics
+from anom.traffic.behaviours.local_topics import (
+    Clip,
+    SamplerSettings,
+    cut_clips,
+    learn_priors,
+    sample_clips,
+    topic_vectors,
+)
+from anom.traffic.behaviours.routes import trace_routes
+from anom.traffic.channels import BY_SCORING
+from anom.traffic.channels.base import TrafficChannel
+from anom.traffic.model import TrafficModel
+from anom.traffic.phases.clip_fit import clip_documents, find_clip_categories
+from anom.traffic.phases.learning import PUBLISHED_PHASES, SecondStage, learn_phases
+from anom.traffic.scoring import CLIP_PAST_S, VEHICLE_PAST_S, TrafficScorer, assess_clips, assess_vehicles
+from anom.traffic.sketches import sketch_model
+from anom.traffic.timeline import BLOCK_S, Timeline
+from anom.traffic.tracking.points import AREA, FEATURES, PointExtractor
+from anom.traffic.usage import learn_usage
+from anom.traffic.words.grid import learn_grid, unmasked
+from anom.traffic.words.moments import Moments
+from anom.traffic.words.tokens import Motion, Tokens
+
+FRAME_RATE = 10.0
+LEAST_TOKENS = 30  # that move, to learn from
+MOST_CLIPS = 300  # sampled for local topics
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrafficPipeline(Pipeline):
+    """`TrafficCascade` explains the fields."""
+
+    clip_s: float
+    n_headings: int
+    words: str
+    n_topics: int | None
+    n_categories: int | None
+    n_phases: int | None
+    alpha: float | None
+    beta: float | None
+    links: bool
+    coupling: float
+    scoring: str
+
+    name = "traffic"
+    features = FEATURES
+    model_type = TrafficModel
+    model_version = 1
+    takes_tracks = True
+    area = AREA
+    block_s = BLOCK_S
+    stretch_s = 600.0
+    merge_s = 3.0
+    shortest_training_s = 15.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice(self, words=("smooth", "plain"), scoring=tuple(BY_SCORING), links=(True, False))
+        require_range(self, clip_s=(1.0, 600.0), n_headings=(4, 32), coupling=(0.0, 10.0))
+        require_range(self, optional=True, n_topics=(1, 1000), n_categories=(1, 200), n_phases=(1, 32))
+        require_range(self, optional=True, alpha=(1e-6, 1e3), beta=(1e-6, 1e3))
+
+    @property
+    def frame_rate(self) -> float:
+        return FRAME_RATE
+
+    @property
+    def channel_types(self) -> Sequence[type[TrafficChannel]]:
+        return BY_SCORING[self.scoring]
+
+    def extractor(self) -> PointExtractor:
+        return PointExtractor(self.ignored)
+
+    def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> TrafficModel | None:
+        timeline, north_up, smooth = Timeline.of(runs), runs[0][0].axes in ("map", "degrees"), self.words == "smooth"
+        tokens = self._tokens(timeline.points, north_up, is_masked=view_size is not None)
+        if tokens is None:
+            return None
+        grid, links = tokens.grid, tokens.links(smooth, self.links)
+
+        clips = cut_clips(tokens, tokens.wordy, links, self.clip_s, self.coupling)
+        clips = clips[:: len(clips) // MOST_CLIPS + 1] if self.scoring == "tracks" else clips
+        sampler = self._sampler(clips, grid.n_words)
+        topic = sample_clips(clips, len(tokens), grid.n_words, sampler, n_threads)
+        if topic.max() < 1:
+            return None
+        topics = topic_vectors(topic, tokens.word, grid.n_words)
+        category = take_or(cluster_topics(topics, grid, self.n_categories, smooth, self.random_state), topic, -1)
+        categories = category_words(tokens, category, smooth)
+
+        moments = Moments.of(tokens, tokens.chained(links))
+        usage, routes = learn_usage(moments), trace_routes(categories, grid)
+        model = TrafficModel(
+            grid, sampler, categories, routes, usage, None, (), timeline.length_s, north_up, view_size, channels={}
+        )
+        if self.scoring == "tracks":
+            model = self._with_phases(model, timeline, moments)
+        else:
+            model = self._with_clip_topics(model, timeline, clips, category)
+        return replace(model, channels={channel.kind: channel.learn(model, moments) for channel in self.channel_types})
+
+    def _tokens(self, points: ndarray, north_up: bool, is_masked: bool) -> Tokens | None:
+        """On a grid that is learnt from them. The video tracker has already applied the mask; a table has not."""
+        motion = Motion.of(points)
+        grid = learn_grid(motion.place, motion.velocity, motion.user, self.n_headings, self.words == "smooth")
+        if grid is None:
+            return None
+        if self.ignored is not None and not is_masked:
+            points = unmasked(points, self.ignored, grid.extent, north_up)
+        tokens = Tokens.of(points, grid)
+        return tokens if np.count_nonzero(~tokens.standing) >= LEAST_TOKENS else None
+
+    def _sampler(self, clips: list[Clip], n_words: int) -> SamplerSettings:
+        alpha, beta = self.alpha, self.beta
+        if alpha is None or beta is None:
+            learnt_alpha, learnt_beta = learn_priors(clips, self.n_topics, n_words, self.random_state)
+            alpha, beta = alpha or learnt_alpha, beta or learnt_beta
+        return SamplerSettings(self.n_topics, alpha, beta, self.coupling, self.random_state)
+
+    @property
+    def _second_stage(self) -> SecondStage:
+        return SecondStage(self.n_phases, self.alpha is not None, self.beta, self.random_state)
+
+    def _with_phases(self, model: TrafficModel, timeline: Timeline, moments: Moments) -> TrafficModel:
+        category = model.usage.categories_of(moments, model.categories)
+        seconds = np.arange(moments.second.min(), moments.second.max() + 1)
+        kinds = timeline.labels_at(seconds, missing=min(timeline.labels.values(), default=0))
+        phases = learn_phases(moments, category, len(model.categories), model.usage.support, kinds, self._second_stage)
+        return replace(model, phases=phases)
+
+    def _with_clip_topics(
+        self, model: TrafficModel, timeline: Timeline, clips: list[Clip], category: ndarray
+    ) -> TrafficModel:
+        documents = clip_documents(clips, category, len(model.categories))
+        if timeline.labels:
+            kinds = timeline.labels_at(np.array([clip.number for clip in clips]) * self.clip_s, missing=-1)
+        else:
+            kinds = find_clip_categories(documents, self.n_phases or PUBLISHED_PHASES, self.random_state)
+        return replace(model, clip_topics=self._second_stage.fit(documents, kinds))
+
+    def scorer(self, model: TrafficModel) -> TrafficScorer:
+        if not (model.phases if self.scoring == "tracks" else model.clip_topics):
+            raise ValueError(f"the model was not learnt to judge {self.scoring}")
+        if self.scoring == "tracks":
+            return TrafficScorer(model, self.ignored, partial(assess_vehicles, model, self.links), 1.0, VEHICLE_PAST_S)
+        assess = partial(assess_clips, model, self.links, self.clip_s)
+        return TrafficScorer(model, self.ignored, assess, self.clip_s, CLIP_PAST_S)
+
+    def discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
+        points = block.arrays["points"]
+        guilty = np.isin(points["track"], [track for cause in causes for track in cause.tracks])
+        return replace(block, arrays={"points": points[~guilty]})
+
+    def sketch(self, model: TrafficModel) -> list[Sketch]:
+        return sketch_model(model)

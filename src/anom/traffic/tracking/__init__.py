@@ -1,0 +1,1 @@
+"""Where each vehicle is, from video or from a tracker's table."""

@@ -1,0 +1,215 @@
+"""Vehicles from video, with no detector: corners on moving things, followed and grouped."""
+
+import cv2
+import numpy as np
+from numpy import ndarray
+from scipy.spatial import cKDTree
+
+from anom.picture.camera import FramePair
+from anom.picture.mask import watched
+from anom.picture.patches import Match, follow
+from anom.sources.video.frames import Pyramid
+
+# Lengths are analysis pixels, and speeds are pixels a second.
+CELL = 8  # a moving cell without a corner gets one
+LEAST_CHANGE = 5  # grey levels
+LEAST_CORNER = 6.0  # see `Match`
+CANDIDATES = np.array([[-2, -2], [2, -2], [-2, 2], [2, 2]], np.float32)  # places for a corner, from a cell's centre
+MOST_CORNERS = 1200
+FOLLOWING_STEPS = 6
+FLAT_CONTRAST = 20  # added to a patch's own, so that noise on a flat one is no mismatch
+UNSURE_MISMATCH, ROAD_MISMATCH, LOST_MISMATCH = 0.15, 0.5, 0.6
+JERK, JERK_SHARE = 1.0, 0.4  # by which a step may differ from the last: pixels, and of its own length
+FADED = 0.2  # of a corner's best contrast
+STANDING_SPEED, MERGING_SPEED = 2, 8
+TRAVEL = 4.0  # that a corner must cover to be on a vehicle, and not on a waving tree
+STRAIGHTNESS = 0.85  # of its path, that must be progress
+SHORTEST_TRIAL_S, TRIAL_S = 0.25, 1.5  # for that
+BRANCH_STAND_S, BRANCH_TRAVEL = 2.0, 1.5 * TRAVEL
+LONGEST_STAND_S = 600.0  # a parked vehicle becomes scenery
+NEAR = 11.0  # between neighbouring corners of one vehicle
+LARGEST_OFFSET, LARGEST_MERGE = 4 * NEAR, 3 * NEAR  # from a corner to its vehicle's centre; between two centres
+STRAY, STRAY_SHARE = 4, 0.9  # by which a corner may misplace the centre: pixels, and of its offset
+JOINING_SPEED, JOINING_SHARE = 2, 0.2  # by which a new corner's velocity may differ from its neighbour's
+MERGING_SHARE = 0.1  # the same for two groups
+CENTRING_S = 0.015  # in each frame, the centre may drift by this much of the vehicle's travel
+TIDY_EVERY_S = 0.5
+ROAD_RATE = 0.15  # at which the empty road is learnt, at each tidying
+
+# A corner's fields. It was born at START. OFFSET leads from it to its vehicle's centre.
+XY, VELOCITY, START, OFFSET = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8)
+AGE, PATH, STANDING_S, VEHICLE, CONTRAST, N_FIELDS = range(8, 14)
+
+
+def next_number(number: int) -> int:
+    """Track numbers run from 1, and wrap round within 32 bits."""
+    return number % (2**31 - 1) + 1
+
+
+def _length(vectors: ndarray) -> ndarray:
+    return np.hypot(*vectors.T)
+
+
+def _follow(before: Pyramid, after: Pyramid, points: ndarray, guess: ndarray, top: int) -> tuple[ndarray, Match]:
+    """Each point's shift, refined from the pyramid's level `top` down."""
+    points, shifts = points.astype(np.float32), (guess / (2 << top)).astype(np.float32)
+    for level in range(top, -1, -1):
+        shifts *= 2
+        match = follow(before[level], after[level], points / np.float32(1 << level), shifts, FOLLOWING_STEPS)
+    return shifts, match
+
+
+def _mismatch(match: Match) -> ndarray:
+    return match.error / (match.contrast + FLAT_CONTRAST)
+
+
+class VehicleTracker:
+    """A corner on a vehicle is followed whether it moves or not, so a vehicle that stops stays tracked."""
+
+    def __init__(self, size: tuple[int, int], ignored: ndarray | None) -> None:
+        self._size = np.array(size)
+        self._watched = watched(ignored, (size[0] // CELL, size[1] // CELL)) > 0
+        self._corners = np.zeros((0, N_FIELDS))
+        self._count = 0
+        self._road: ndarray | None = None  # the view without vehicles
+        self._tidied_s = -np.inf
+
+    def advance(self, pair: FramePair) -> tuple[ndarray, ndarray]:
+        """The number and centre of each vehicle."""
+        if pair.before is not None:
+            self._add_corners(pair.before[0], pair.after[0])
+            self._move(pair.before, pair.after, pair.step_s)
+            self._group()
+        if pair.time_s - self._tidied_s >= TIDY_EVERY_S:
+            self._tidied_s = pair.time_s
+            self._update_road(pair.after[0])
+            self._merge()
+        return self._vehicles()
+
+    def _cells(self, points: ndarray) -> tuple[ndarray, ndarray]:
+        column, row = (points // CELL).astype(int).T
+        return row, column
+
+    def _add_corners(self, before: ndarray, after: ndarray) -> None:
+        change = cv2.absdiff(before, after)
+        for _ in range(3):
+            change = cv2.resize(change, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        wanted = (change >= LEAST_CHANGE) & self._watched
+        wanted[self._cells(self._corners[:, XY])] = False
+        centres = (np.argwhere(wanted)[: MOST_CORNERS - len(self._corners), ::-1] * CELL + (CELL - 1) / 2).astype(
+            np.float32
+        )
+        options = (centres[:, None] + CANDIDATES).reshape(-1, 2)
+        strength = follow(before, before, options, np.zeros_like(options), 0).corner.reshape(-1, len(CANDIDATES))
+        best = (len(CANDIDATES) * np.arange(len(strength)) + strength.argmax(1))[strength.max(1) > LEAST_CORNER]
+        born = np.zeros((len(best), N_FIELDS))
+        born[:, XY] = born[:, START] = options[best]
+        self._corners = np.vstack([self._corners, born])
+
+    def _move(self, before: Pyramid, after: Pyramid, step_s: float) -> None:
+        corners = self._corners
+        # A corner's last velocity is the best guess. Coarse levels help new ones, but see the neighbours too.
+        shifts, match = _follow(before, after, corners[:, XY], corners[:, VELOCITY] * step_s, 0)
+        mismatch, contrast = _mismatch(match), match.contrast
+        unsure = np.flatnonzero((mismatch > UNSURE_MISMATCH) | (corners[:, AGE] == 0))
+        second, match = _follow(before, after, corners[unsure, XY], corners[unsure, VELOCITY] * step_s, 2)
+        better = _mismatch(match) < mismatch[unsure]
+        shifts[unsure[better]], mismatch[unsure[better]] = second[better], _mismatch(match)[better]
+
+        distance = _length(shifts)
+        jerk = _length(shifts - corners[:, VELOCITY] * step_s)
+        good = (mismatch < LOST_MISMATCH) & ((jerk < JERK + JERK_SHARE * distance) | (corners[:, AGE] == 0))
+        # A corner that has lost most of its contrast has slid off its vehicle.
+        corners[:, CONTRAST] = np.maximum(corners[:, CONTRAST], contrast)
+        good &= contrast > FADED * corners[:, CONTRAST]
+        corners[:, XY] += shifts
+        corners[:, VELOCITY] = shifts / step_s
+        corners[:, AGE] += step_s
+        corners[:, PATH] += distance
+        corners[:, STANDING_S] = np.where(distance < STANDING_SPEED * step_s, corners[:, STANDING_S] + step_s, 0)
+        # What stops before it has got anywhere is a branch in the wind.
+        good &= (corners[:, STANDING_S] < BRANCH_STAND_S) | (
+            _length(corners[:, XY] - corners[:, START]) > BRANCH_TRAVEL
+        )
+        on_trial = (corners[:, AGE] < TRIAL_S) & (corners[:, STANDING_S] == 0)
+        good &= np.where(corners[:, VEHICLE] > 0, corners[:, STANDING_S] < LONGEST_STAND_S, on_trial)
+        good &= ((corners[:, XY] >= 2) & (corners[:, XY] < self._size - 3)).all(1)
+        self._corners = corners[good]
+
+    def _group(self) -> None:
+        """Drop corners that left their vehicle. Those that have travelled join a neighbour's, or start one."""
+        corners = self._corners
+        placed = np.flatnonzero(corners[:, VEHICLE])
+        _, own, counts = np.unique(corners[placed, VEHICLE], return_inverse=True, return_counts=True)
+        centres = corners[placed, XY] + corners[placed, OFFSET]
+        stray = _length(centres - _medians(centres, own, counts)[own])
+        keep = np.ones(len(corners), bool)
+        keep[placed] = stray < STRAY + STRAY_SHARE * _length(corners[placed, OFFSET])
+        corners = self._corners = corners[keep]
+
+        travelled = _length(corners[:, XY] - corners[:, START])
+        ready = (corners[:, VEHICLE] == 0) & (travelled > np.maximum(TRAVEL, STRAIGHTNESS * corners[:, PATH]))
+        ready = np.flatnonzero(ready & (corners[:, AGE] > SHORTEST_TRIAL_S))
+        if not len(ready):
+            return
+        place, velocity = (corners[:, part].copy().view(complex).ravel() for part in (XY, VELOCITY))
+        apart = np.abs(place[ready, None] - place)
+        tolerance = JOINING_SPEED + JOINING_SHARE * np.abs(velocity[ready, None])
+        apart[np.abs(velocity[ready, None] - velocity) > tolerance] = np.inf
+        for row, corner in enumerate(ready):
+            distances = np.where(corners[:, VEHICLE] > 0, apart[row], np.inf)
+            neighbour = corners[distances.argmin()]
+            offset = neighbour[XY] + neighbour[OFFSET] - corners[corner, XY]
+            if distances.min() < NEAR and np.hypot(*offset) < LARGEST_OFFSET:
+                corners[corner, VEHICLE], corners[corner, OFFSET] = neighbour[VEHICLE], offset
+            else:
+                self._count = next_number(self._count)
+                corners[corner, VEHICLE] = self._count
+
+    def _merge(self) -> None:
+        """Groups whose corners mingle and move alike are one vehicle, which keeps the oldest number."""
+        corners = self._corners
+        moving = np.flatnonzero((corners[:, VEHICLE] > 0) & (_length(corners[:, VELOCITY]) > MERGING_SPEED))
+        first, second = moving[cKDTree(corners[moving, XY]).query_pairs(NEAR / 2, output_type="ndarray").T]
+        velocity = corners[first, VELOCITY]
+        alike = _length(velocity - corners[second, VELOCITY]) < MERGING_SHARE * _length(velocity)
+        alike &= corners[first, VEHICLE] != corners[second, VEHICLE]
+        for pair in zip(first[alike], second[alike], strict=True):
+            older, younger = sorted(corners[list(pair)], key=lambda corner: corner[VEHICLE])
+            centre = older[XY] + older[OFFSET]
+            if older[VEHICLE] != younger[VEHICLE] and np.hypot(*centre - younger[XY] - younger[OFFSET]) < LARGEST_MERGE:
+                members = corners[:, VEHICLE] == younger[VEHICLE]
+                corners[members, VEHICLE], corners[members, OFFSET] = older[VEHICLE], centre - corners[members, XY]
+
+    def _update_road(self, grey: ndarray) -> None:
+        """Learn the empty road, and drop standing corners that lie on it: they slid off their vehicles."""
+        if self._road is None:
+            self._road = grey.astype(np.float32)
+        covered = np.zeros(self._watched.shape, np.uint8)
+        covered[self._cells(self._corners[self._corners[:, VEHICLE] > 0, XY])] = 1
+        free = cv2.resize(1 - cv2.dilate(covered, None), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        cv2.accumulateWeighted(grey, self._road, ROAD_RATE, free)
+        standing = np.flatnonzero(self._corners[:, STANDING_S] > 0)
+        points = self._corners[standing, XY].astype(np.float32)
+        match = follow(grey, cv2.convertScaleAbs(self._road), points, np.zeros_like(points), 1)
+        self._corners = np.delete(self._corners, standing[_mismatch(match) < ROAD_MISMATCH], 0)
+
+    def _vehicles(self) -> tuple[ndarray, ndarray]:
+        corners = self._corners
+        placed = np.flatnonzero(corners[:, VEHICLE])
+        numbers, own, counts = np.unique(corners[placed, VEHICLE], return_inverse=True, return_counts=True)
+        centres = _medians(corners[placed, XY] + corners[placed, OFFSET], own, counts)
+        # The centre drifts to the middle of the corners, no faster than a fraction of the vehicle's own motion.
+        pull = _medians(corners[placed, XY], own, counts) - centres
+        limit = CENTRING_S * _medians(_length(corners[placed, VELOCITY])[:, None], own, counts)
+        corners[placed, OFFSET] += (pull * np.minimum(1, limit / (_length(pull)[:, None] + 1e-9)))[own]
+        return numbers.astype(int), centres
+
+
+def _medians(values: ndarray, groups: ndarray, counts: ndarray) -> ndarray:
+    """The median of each column within each group."""
+    spacing = 1e5  # more than any value, so that one sort orders by group and then by value
+    ordered = np.sort(values + spacing * groups[:, None], 0)
+    starts = np.cumsum(counts) - counts
+    middles = (ordered[starts + (counts - 1) // 2] + ordered[starts + counts // 2]) / 2
+    return middles - spacing * np.arange(len(counts))[:, None]

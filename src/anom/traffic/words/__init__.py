@@ -1,0 +1,1 @@
+"""Track points as motion words, and the links that join fragments into vehicles."""

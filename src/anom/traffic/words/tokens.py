@@ -1,0 +1,121 @@
+"""Track points as tokens: each has a velocity, a word, and a way back through its vehicle's past."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy import ndarray
+
+from anom.common.arrays import run_starts
+from anom.traffic.tracking.points import tick_of
+from anom.traffic.words.grid import Grid
+from anom.traffic.words.links import Ends, Links, find_links
+
+LONGEST_SILENCE_S = 2.1  # within a fragment
+BASELINE_S, SHORTEST_BASELINE_S = 0.55, 0.35  # over which velocity is measured
+BASELINE_POINTS = 4  # at most
+SILENCE_S = SHORTEST_BASELINE_S + 0.1  # after which a token may turn out to be its fragment's last
+# A pace is a speed over what is usual for that kind of road user.
+STANDING_PACE, CRAWLING_PACE = 0.12, 0.25
+
+
+@dataclass(frozen=True)
+class Motion:
+    """The points that have enough past to give a velocity, by fragment and then time. Vectors are complex."""
+
+    time_s: ndarray
+    track: ndarray
+    fragment: ndarray  # an unbroken stretch of one track
+    user: ndarray
+    position: ndarray  # at `time_s`
+    place: ndarray  # in the middle of the stretch that gave the velocity
+    velocity: ndarray
+    since_s: ndarray  # the start of that stretch
+
+    @classmethod
+    def of(cls, points: ndarray) -> "Motion":
+        # Fragments are ordered by when and where they start, so that nothing depends on ids or the order of rows.
+        order = np.lexsort((points["time_s"], points["track"]))
+        time_s, track = points["time_s"][order], points["track"][order]
+        first = run_starts(track, points["user"][order])
+        first[1:] |= np.diff(time_s) > LONGEST_SILENCE_S
+        heads = order[first]
+        rank = np.argsort(np.lexsort((points["y"][heads], points["x"][heads], tick_of(points["time_s"][heads]))))
+        fragment = rank[np.cumsum(first) - 1]
+        by_fragment = np.argsort(fragment, kind="stable")
+        points, fragment = points.take(order[by_fragment]), fragment[by_fragment]
+
+        time_s, position = points["time_s"].copy(), points["x"] + 1j * points["y"]
+        head, base = np.searchsorted(fragment, fragment), np.arange(len(points))
+        for _ in range(BASELINE_POINTS):
+            base -= (base > head) & (time_s - time_s[base] < BASELINE_S)
+        usable = np.flatnonzero(time_s - time_s[base] >= SHORTEST_BASELINE_S)
+        base, now_s, now = base[usable], time_s[usable], position[usable]
+        velocity = (now - position[base]) / (now_s - time_s[base])
+        track, user = points["track"][usable], points["user"][usable]
+        return cls(now_s, track, fragment[usable], user, now, (now + position[base]) / 2, velocity, time_s[base])
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """One for each point of `motion`."""
+
+    motion: Motion
+    grid: Grid
+    word: ndarray
+    pace: ndarray
+    standing: ndarray
+
+    @classmethod
+    def of(cls, points: ndarray, grid: Grid) -> "Tokens":
+        """Road users of a kind that training never saw are left out: there is nothing to judge them against."""
+        motion = Motion.of(points[grid.layers[points["user"]] >= 0] if grid.layers.min() < 0 else points)
+        pace = np.abs(motion.velocity) / grid.speeds[motion.user]
+        standing = pace < STANDING_PACE
+        return cls(motion, grid, grid.words(motion.place, motion.velocity, motion.user, standing), pace, standing)
+
+    def __len__(self) -> int:
+        return len(self.word)
+
+    @cached_property
+    def first(self) -> ndarray:
+        """Whether each token starts a fragment."""
+        return run_starts(self.motion.fragment)
+
+    @property
+    def travelling(self) -> ndarray:
+        """Whether each token is fast enough for its heading to be its vehicle's."""
+        return self.pace > CRAWLING_PACE
+
+    @property
+    def wordy(self) -> ndarray:
+        """Whether each token has a word. Directions alone cannot say "standing"."""
+        return ~self.standing | self.grid.knows_standing
+
+    def links(self, predict: bool, enabled: bool) -> Links:
+        """Links from a fragment's last token to another's first, as token indices.
+
+        With `predict`, a fragment keeps only its best link back, or a queue would be one vehicle.
+        """
+        motion, starts = self.motion, np.flatnonzero(self.first & bool(enabled))
+        # Any token before a silence may turn out to be the last. Judging by that alone keeps scoring causal.
+        next_s = np.where(np.roll(self.first, -1), np.inf, np.roll(motion.time_s, -1))
+        ends = np.flatnonzero(next_s - motion.time_s > SILENCE_S)
+        velocity = motion.velocity * ~self.standing / self.grid.cell
+        born_at = 2 * motion.place[starts] - motion.position[starts]
+        links = find_links(
+            Ends(motion.time_s[ends], motion.position[ends] / self.grid.cell, velocity[ends]),
+            Ends(motion.since_s[starts], born_at / self.grid.cell, velocity[starts]),
+            predict,
+        )
+        earlier, later = ends[links.earlier], starts[links.later]
+        ended = (next_s[earlier] > motion.time_s[later]) & (motion.user[earlier] == motion.user[later])
+        kept = np.flatnonzero(ended)[np.lexsort((links.misfit[ended], later[ended]))]
+        kept = kept[run_starts(later[kept])] if predict else kept
+        return Links(earlier[kept], later[kept], links.weight[kept], links.misfit[kept])
+
+    def chained(self, links: Links) -> ndarray:
+        """For each token, its vehicle's token before, or -1."""
+        previous = np.where(self.first, -1, np.arange(len(self)) - 1).astype(np.int32)
+        previous[links.later] = links.earlier
+        return previous
