@@ -11,7 +11,7 @@ from anom.crowd.observed import Observed
 from anom.pipeline.blocks import concatenated
 from anom.pipeline.extraction import Extraction
 from anom.sources.inputs import recordings
-from anom.sources.log import ReadOptions
+from anom.sources.options import ReadOptions
 from anom.traffic.words.tokens import Tokens
 
 

@@ -13,7 +13,7 @@ from anom.crowd.observed import Observed
 from anom.pipeline.blocks import concatenated
 from anom.pipeline.extraction import Extraction
 from anom.sources.inputs import recordings
-from anom.sources.log import ReadOptions
+from anom.sources.options import ReadOptions
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import junction_pictures, junction_tracks
 from anom.synthetic.walkway import walkway

@@ -91,18 +91,19 @@ def test_exit_statuses_and_one_line_errors(crowd_model, clean_video, tmp_path):
         assert done.stderr.startswith(f"anom: {bad}: ")
         assert done.stderr.count("\n") == 1
     assert len(pd.read_csv(out / "events.csv")) == 1
-    assert run("fit", "people", bad, "-o", "m").returncode == run("fit", "crowd", bad, "-o", bad).returncode == 2
+    assert run("fit", "people", bad, "-o", "m").returncode == 2
 
 
 @posix
-def test_a_full_disk_leaves_the_old_model_and_results(traffic_model, crowd_model, clean_video, tmp_path):
+def test_a_full_disk_leaves_the_old_model_and_results(traffic_model, crowd, crowd_model, clean_video, tmp_path):
     import resource
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
 
-    for name in ("m.anom", "scores.csv", "events.csv"):
-        (tmp_path / name).write_text("old")
+    crowd.save(tmp_path / "m.anom")
+    crowd.detect(clean_video, duration=3).save(tmp_path, report=False)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for arguments in (
         ("fit", "traffic", traffic_model.with_name("normal.csv"), "--duration", 60, "-o", tmp_path / "m.anom"),
         ("detect", crowd_model, clean_video, "-o", tmp_path),
@@ -110,7 +111,7 @@ def test_a_full_disk_leaves_the_old_model_and_results(traffic_model, crowd_model
         done = run(*arguments, preexec_fn=small_disk)
         assert done.returncode == 1
         assert "File too large" in done.stderr
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"] * 3
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks in /proc")

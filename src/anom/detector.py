@@ -27,7 +27,8 @@ from anom.pipeline.stages import Pipeline
 from anom.pipeline.stream import Stream
 from anom.pipeline.watching import Notify, follow
 from anom.sources.inputs import Recording, recordings
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog
+from anom.sources.options import ReadOptions
 from anom.storage.model_file import write_model
 
 

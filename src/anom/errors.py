@@ -9,6 +9,10 @@ class NotFittedError(InputError, AttributeError):
     """A detector was used before `fit`. As in scikit-learn, `hasattr` is false for its learnt attributes."""
 
 
+class OverwriteError(InputError):
+    """An output would replace a file that anom did not write."""
+
+
 class InputWarning(UserWarning):
     """Part of the training input could not be used."""
 

@@ -7,7 +7,7 @@ import click
 
 from anom.cli import batch, demo, detect, evaluate, fit, info, scan, watch
 from anom.cli.terminal import complain, printable
-from anom.errors import InputError
+from anom.errors import InputError, OverwriteError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -41,6 +41,7 @@ def main() -> None:
         os._exit(130)  # drafts are already cleared away, and worker threads are not worth waiting for
     except InputError as error:
         complain(*str(error).splitlines())
+        sys.exit(2 if isinstance(error, OverwriteError) else 1)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     sys.exit(1)

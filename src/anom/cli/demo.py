@@ -5,7 +5,7 @@ import click
 from anom.cli import options
 from anom.cli.results import show_result
 from anom.cli.terminal import progress_bars, say
-from anom.common import phrases
+from anom.common import forms, guard, phrases
 
 
 @click.command("demo", short_help="Make footage, find what was planted in it, and write reports.")
@@ -14,11 +14,13 @@ from anom.common import phrases
 )
 def command(output: Path) -> int:
     """Make footage of a walkway and a junction, learn each, and find the incidents that were planted."""
+    from anom.outputs.result import output_files
     from anom.synthetic.demo import SCENES, make_footage
 
     all_found = True
     for kind in SCENES:
         folder = output / kind
+        guard.require_writable(output_files(folder, report=True) | {folder / "model.anom": forms.MODEL})
         with progress_bars() as progress:
             progress(f"making {kind} footage", 0, None)
             normal, eventful, planted = make_footage(kind, folder)

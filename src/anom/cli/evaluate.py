@@ -16,14 +16,14 @@ def command(folder: Path, labels: Path, window: float | None) -> int:
 
     Intervals of the kind "unsure" count neither for nor against.
     """
-    from anom.common.atomic import replacing
+    from anom.common import forms, guard
     from anom.evaluation import evaluate
     from anom.outputs.report import pages
 
     evaluation = evaluate(folder, labels, window)
     curve = pages.svg_path(pages.WIDTH * (evaluation.roc * (1, -1) + (0, 1)))
-    with replacing(folder / "roc.svg") as (draft,):
-        draft.write_text(pages.render("roc.svg", curve=curve, auroc=evaluation.figures["auroc"]), encoding="utf-8")
+    drawing = pages.render("roc.svg", curve=curve, auroc=evaluation.figures["auroc"])
+    guard.write_text(folder / "roc.svg", forms.ROC, drawing)
     click.echo(json.dumps(evaluation.figures, indent=2))
     say(f"Drew {folder / 'roc.svg'}")
     return 0

@@ -6,7 +6,7 @@ import click
 
 from anom.cli import options
 from anom.cli.terminal import complain, progress_bars, say
-from anom.common import phrases
+from anom.common import forms, guard, phrases
 from anom.errors import InputError, InputWarning
 
 
@@ -41,8 +41,7 @@ def command(
     output = output or update
     if output is None or (paper and update):
         raise click.UsageError("--paper cannot change an existing model" if output else "give the model file with -o")
-    if output.exists() and any(Path(name).resolve() == output.resolve() for name in inputs):
-        raise click.UsageError("-o names one of the inputs, which would be overwritten")
+    guard.require_writable({output: forms.MODEL})
     params = {"random_state": seed, "mask": mask, "false_alarms_per_hour": false_alarms_per_hour, "n_jobs": jobs}
     detector = (
         load(update).set_params(**options.given(**params)) if update else options.new_detector(kind, paper, **params)

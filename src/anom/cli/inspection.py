@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.outputs.tables import log_record
 from anom.sources.inputs import recordings
-from anom.sources.log import ReadOptions
+from anom.sources.options import ReadOptions
 from anom.sources.tables.track_table import TrackTable
 from anom.sources.video.frames import Sampler
 
@@ -37,8 +37,7 @@ def describe_model(path: Path, page: Path) -> dict[str, Any]:
         "learnt": [f"{sketch.group}: {sketch.title}" for sketch in sketches],
     }
     learnt = pages.learnt(sketches, detector.view_.picture if detector.view_ else None)
-    with replacing(page) as (draft,):
-        draft.write_text(pages.render("model.html", name=path.name, facts=facts, learnt=learnt), encoding="utf-8")
+    guard.write_text(page, forms.PAGE, pages.render("model.html", name=path.name, facts=facts, learnt=learnt))
     return facts
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from anom.cli.terminal import complain, printable, progress_bars, say
-from anom.common import phrases
+from anom.common import guard, phrases
 
 if TYPE_CHECKING:
     from anom.outputs.result import Result
@@ -16,11 +16,11 @@ TOP_EVENTS = 8
 def run_and_save(run: Callable[..., "Result"], output: Path, clips: bool, no_report: bool, backdrop: str | None) -> int:
     """Analyse, write whatever could be analysed, show the top events, and give the exit status."""
     from anom.outputs.drawing.scenery import read_backdrop
-    from anom.outputs.result import IncompleteError
+    from anom.outputs.result import IncompleteError, output_files
 
     if backdrop:
         read_backdrop(backdrop)  # fail before the long part
-    output.mkdir(parents=True, exist_ok=True)
+    guard.require_writable(output_files(output, not no_report))
     with progress_bars() as progress:
         try:
             result = run(progress=progress)

@@ -1,10 +1,9 @@
 """An annotated MP4 for each event."""
 
-import re
 from pathlib import Path
 
 from anom.alarms.events import Event
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.common.threads import map_in_threads
 from anom.outputs.drawing.encoding import write_mp4
 from anom.outputs.drawing.scenery import Backdrop, Scenery, sceneries
@@ -12,7 +11,6 @@ from anom.pipeline.result import Analysis
 
 LEAD_IN_S, LEAD_OUT_S, LONGEST_S = 3.0, 1.0, 120.0
 FPS = 15
-_OURS = re.compile(r"event-\d{4,}-[a-z_]+\.mp4")
 
 
 def clip_name(number: int, event: Event) -> str:
@@ -28,7 +26,7 @@ def write_clips(result: Analysis, folder: Path, backdrop: Backdrop, n_threads: i
         start_s = max(event.start_s - LEAD_IN_S, event.peak_s - LONGEST_S / 2)
         end_s = min(event.end_s + LEAD_OUT_S, start_s + LONGEST_S)
         width = int(min(max(scenery.canvas.extent[2], 640), 1280)) if scenery.footage else 800
-        with replacing(folder / clip_name(number, event)) as (draft,), draft.open("wb") as file:
+        with guard.replacing({folder / clip_name(number, event): forms.CLIP}) as (draft,), draft.open("wb") as file:
             write_mp4(file, scenery.pictures(event, start_s, end_s, FPS, width, caption=True), FPS, crf=24)
         return clip_name(number, event)
 
@@ -40,5 +38,5 @@ def write_clips(result: Analysis, folder: Path, backdrop: Backdrop, n_threads: i
 def remove_stale_clips(folder: Path, current: set[str]) -> None:
     """Clips are numbered by the rows of events.csv, so those of an earlier run would mislead."""
     for path in folder.glob("event-*.mp4"):
-        if _OURS.fullmatch(path.name) and path.name not in current:
-            path.unlink()
+        if path.name not in current:
+            guard.remove(path, forms.CLIP)

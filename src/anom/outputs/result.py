@@ -9,15 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from anom.alarms.events import EVENT_COLUMNS
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.common.threads import n_workers
 from anom.errors import InputError
 from anom.outputs import tables
-from anom.outputs.clips import remove_stale_clips, write_clips
+from anom.outputs.clips import clip_name, remove_stale_clips, write_clips
 from anom.pipeline.result import Analysis
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def output_files(folder: Path, report: bool) -> dict[Path, forms.Form]:
+    names = {"scores.csv": forms.SCORES, "events.csv": forms.EVENTS, "summary.json": forms.SUMMARY}
+    return {folder / name: form for name, form in (names | ({"report.html": forms.PAGE} if report else {})).items()}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,17 +64,20 @@ class Result(Analysis):
     ) -> None:
         """Write scores.csv, events.csv, summary.json and report.html, and with `clips` an MP4 of each event."""
         folder = Path(folder)
-        targets = [folder / name for name in ("scores.csv", "events.csv", "summary.json", "report.html")]
-        with replacing(*targets[: 3 + report]) as drafts:
-            tables.write_scores(drafts[0], ((source.log.source, source.rows) for source in self.sources))
-            tables.write_events(drafts[1], self.events)
-            tables.write_json(drafts[2], self.summary)
-            if report:
-                drafts[3].write_text(self.report(backdrop), encoding="utf-8")
+        targets = output_files(folder, report)
+        if clips:
+            named = {folder / "clips" / clip_name(n, event): forms.CLIP for n, event in enumerate(self.events, 1)}
+            guard.require_ours(named)
+        with guard.replacing(targets) as (scores, events, summary, *page):
+            tables.write_scores(scores, ((source.log.source, source.rows) for source in self.sources))
+            tables.write_events(events, self.events)
+            tables.write_json(summary, self.summary)
+            for draft in page:
+                draft.write_text(self.report(backdrop), encoding="utf-8")
         written = write_clips(self, folder / "clips", backdrop, n_workers(self.n_jobs)) if clips else set()
         remove_stale_clips(folder / "clips", written)
         if not report:
-            targets[3].unlink(missing_ok=True)  # it would describe an earlier run
+            guard.remove(folder / "report.html", forms.PAGE)  # it would describe an earlier run
 
     def __repr__(self) -> str:
         seconds = sum(source.log.analysed_s for source in self.sources)
@@ -86,3 +94,6 @@ class IncompleteError(InputError):
     def __init__(self, result: Result) -> None:
         super().__init__("\n".join(result.errors))
         self.result = result
+
+    def __reduce__(self) -> tuple[type, tuple[Result]]:
+        return type(self), (self.result,)

@@ -17,7 +17,7 @@ from anom.pipeline.fitted import Fitted
 from anom.pipeline.judging import ROW, Judge
 from anom.sources.inputs import Recording
 from anom.sources.log import SourceLog
-from anom.sources.tables.cleaning import cleaned
+from anom.sources.tables.cleaning import FrameCleaner
 from anom.sources.tables.detections import LARGEST, Detections, Labels
 from anom.sources.video.frames import Frame, grey_of
 
@@ -36,7 +36,7 @@ class Stream:
     def __init__(self, fitted: Fitted, threshold: float, log: SourceLog, core: AbstractContextManager[Any]) -> None:
         self._axes, self._core = fitted.basis.axes, core
         self._extraction = Extraction(fitted.pipeline, log, fitted.basis.view, self._axes, live=True)
-        self._judge = Judge(fitted, threshold, log)
+        self._judge, self._cleaner = Judge(fitted, threshold, log), FrameCleaner(log)
         self._now_s = -math.inf
         self.log, self.sampler, self.require_kind = log, self._extraction.sampler, self._extraction.require_kind
         self.rows = np.zeros(0, ROW)
@@ -71,7 +71,7 @@ class Stream:
         x, y = places.reshape(len(ids), places.shape[1] // 2, 2).mean(1).T
         users = None if classes is None else Labels.one_each(classes)
         pushed = Detections.of(np.full(len(ids), float(time_s)), Labels.one_each(ids), x, y, users, self._axes)
-        return self._judge_blocks([self._extraction.push_detections(cleaned(pushed), time_s + INSTANT_S)])
+        return self._judge_blocks([self._extraction.push_detections(self._cleaner.push(pushed), time_s + INSTANT_S)])
 
     def read(self, recording: Recording) -> Iterator[list[Update]]:
         """Push all of a recording, a block at a time."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.common.progress import Progress, silent
 from anom.common.threads import n_workers
 from anom.errors import InputError
@@ -116,8 +116,7 @@ def run_site(
         for (camera, source), outcome in zip(files, outcomes, strict=True)
     ]
     errors += [f"{camera.name}: {name}: {outcome['error']}" for camera, name, outcome in done if outcome["error"]]
-    with replacing(folder / "index.html") as (draft,):
-        draft.write_text(_index(site.stem, cameras, done, errors), encoding="utf-8")
+    guard.write_text(folder / "index.html", forms.PAGE, _index(site.stem, cameras, done, errors))
     return errors
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from anom.errors import InputError, describe
-from anom.sources.log import ReadOptions
+from anom.sources.options import ReadOptions
 from anom.sources.secrets import is_url
 
 SETTINGS: dict[str, Any] = {

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from anom import detector_type, load
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.detector import Detector
 from anom.errors import InputError, InputWarning
 from anom.outputs.result import IncompleteError
@@ -17,9 +17,10 @@ from anom.outputs.tables import write_json
 from anom.picture.mask import read_mask
 from anom.site.cameras import Camera
 from anom.sources.inputs import recordings
-from anom.sources.log import ReadOptions
+from anom.sources.options import ReadOptions
 
 Outcome = dict[str, Any]
+RECORD = forms.Form("a batch's record", rb'"inputs": "[0-9a-f]{64}"\s+\}\s+\Z')
 
 
 def files_of(camera: Camera, patterns: tuple[str, ...]) -> list[str]:
@@ -45,7 +46,7 @@ def _once(record: Path, inputs: str, product: Path, work: Callable[[], Outcome])
         if outcome["inputs"] == inputs and (outcome.get("analysed_s") or not outcome["error"]):
             return outcome
     outcome = work() | {"inputs": inputs}
-    with replacing(record) as (draft,):
+    with guard.replacing({record: RECORD}) as (draft,):
         write_json(draft, outcome)
     return outcome
 

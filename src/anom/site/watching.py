@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from anom.alarms.events import Update
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.detector import Detector
 from anom.errors import InputError
 from anom.outputs.drawing.encoding import jpeg
@@ -47,7 +47,7 @@ def _save_snapshot(update: Update, folder: Path, name: str) -> Message:
     assert update.snapshot is not None
     path = folder / (re.sub(r"[^\w-]+", "_", name)[-150:] + ".jpg")
     try:
-        with replacing(path) as (draft,):
+        with guard.replacing({path: forms.SNAPSHOT}) as (draft,):
             draft.write_bytes(jpeg(update.snapshot))
     except OSError as error:
         return {"snapshot_error": error.strerror}

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from anom.errors import InputError
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog, printable_name
+from anom.sources.options import ReadOptions
 from anom.sources.secrets import is_url, redacted
-from anom.sources.tables.track_table import TABLE_SUFFIXES, TrackTable
+from anom.sources.tables.track_table import TABLE_SUFFIXES, TrackTable, tables_in
 from anom.sources.video.decoding import Video
 from anom.sources.video.series import VideoSeries
 from anom.sources.video.stills import PICTURE_SUFFIXES, Stills
@@ -81,11 +82,13 @@ def _at_path(name: str, options: ReadOptions) -> Iterator[Recording]:
     tables = [file for file in files if _is_table(file)]
     videos = sorted(set(files) - set(pictures) - set(tables), key=_natural_order)
     # One kind is taken, since recorders leave thumbnails and notes beside their videos.
-    if videos or len(tables) > len(pictures):
-        yield from (_file(str(file), options) for file in videos or tables)
+    if videos:
+        yield from (_file(str(file), options) for file in videos)
+    elif len(tables) > len(pictures):
+        yield from tables_in(tables, options)
     elif pictures:
         for folder in dict.fromkeys(picture.parent for picture in pictures):
-            yield Stills([p for p in pictures if p.parent == folder], options, SourceLog(_printable(str(folder))))
+            yield Stills([p for p in pictures if p.parent == folder], options, SourceLog(printable_name(str(folder))))
     else:
         yield _file(name, options)
 
@@ -98,14 +101,10 @@ def _is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
 
 
-def _printable(name: str) -> str:
-    return name.encode("utf-8", "replace").decode()
-
-
 def _file(name: str, options: ReadOptions) -> Recording:
     if _is_table(Path(name)):
-        return TrackTable([Path(name)], options, SourceLog(_printable(name), "tracks"))
-    log = SourceLog(_printable(name))
+        return TrackTable([Path(name)], options, SourceLog(printable_name(name), "tracks"))
+    log = SourceLog(printable_name(name))
     if match := _TIME_IN_NAME.search(Path(name).name):
         with suppress(ValueError):
             log.start_time = datetime.strptime("".join(match.groups()), "%Y%m%d%H%M%S")

@@ -1,7 +1,6 @@
-"""How to read an input, and the record of how it was read."""
+"""The record of how an input was read."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -13,28 +12,9 @@ MAX_RECORDS = 10_000  # gaps or conditions listed for one source; the totals go 
 MERGE_S = 1.0  # like conditions closer than this are one
 
 
-@dataclass(frozen=True)
-class ReadOptions:
-    """The keyword arguments that `fit`, `detect`, `scan` and `watch` take."""
-
-    fps: float | None = None  # overrides a video's timestamps; needed for pictures, arrays and frame numbers
-    columns: Mapping[str, str] | str | None = None  # role -> column, or "id=car,x=east,y=north"
-    start: float | None = None  # seconds, on the clock of the output files
-    duration: float | None = None
-    join: bool = False  # the inputs are consecutive files of one recording
-
-    def __post_init__(self) -> None:
-        for name in ("fps", "duration"):
-            value = getattr(self, name)
-            if value is not None and not 0 < value < math.inf:
-                raise InputError(f"{name} must be a number above 0")
-        if self.start is not None and not math.isfinite(self.start):
-            raise InputError("start must be a number of seconds")
-
-    def span(self, first_s: float = 0.0) -> tuple[float, float]:
-        """The stretch to read, of an input whose clock starts at `first_s`."""
-        start = first_s if self.start is None else self.start
-        return start, start + (self.duration or math.inf)
+def printable_name(name: str) -> str:
+    """A file's name may hold bytes that are not UTF-8."""
+    return name.encode("utf-8", "replace").decode()
 
 
 @dataclass

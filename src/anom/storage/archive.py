@@ -13,7 +13,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.errors import InputError
 
 MAX_BYTES = 1 << 30  # unpacked
@@ -36,7 +36,10 @@ def write(path: Path, content: dict[str, Any]) -> None:
     """Save `content`, whose values are dataclasses, tuples, dicts, arrays and plain values."""
     arrays: dict[str, np.ndarray] = {}
     header = _flatten(content, "", arrays)
-    with replacing(path) as (draft,), zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with (
+        guard.replacing({path: forms.MODEL}) as (draft,),
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         archive.writestr(HEADER, json.dumps(header, allow_nan=False))
         for name, array in arrays.items():
             with archive.open(name, "w") as member:

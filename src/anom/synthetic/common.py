@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.outputs.drawing.encoding import write_mp4
 
 SHIFT = 4  # OpenCV draws at sixteenths of a pixel
@@ -44,6 +44,6 @@ def film(path: Path, pictures: Iterable[ndarray], fps: int, noise: int = 3, **x2
             grains.append(random.integers(0, noise + 1, (*picture.shape[:2], 1), np.uint8).repeat(3, 2))
         return cv2.add(picture, grains[random.integers(len(grains))])
 
-    with replacing(path) as (draft,), draft.open("wb") as file:
+    with guard.replacing({path: forms.GENERATED_FOOTAGE}) as (draft,), draft.open("wb") as file:
         write_mp4(file, map(noisy, pictures), fps, **{"crf": 22, "g": 2 * fps, "preset": "superfast", **x264})
     return path

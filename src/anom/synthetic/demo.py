@@ -5,7 +5,7 @@ from pathlib import Path
 
 from numpy import ndarray
 
-from anom.common.atomic import replacing
+from anom.common import forms, guard
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import FPS, junction_pictures
 from anom.synthetic.walkway import walkway
@@ -15,6 +15,9 @@ SCENES: dict[str, tuple[Callable[..., Iterator[ndarray]], int, int, dict[str, in
     "crowd": (walkway, 180, 110, {"fast_mover": 10, "counter_flow": 30, "intrusion": 58, "running": 95}),
     "traffic": (junction_pictures, 720, 280, {"red_light": 30, "wrong_way": 90, "u_turn": 140, "stalled": 200}),
 }
+LABELS = forms.Form(
+    "the demo's labels", rb"\Afile,start_s,end_s,kind\s+eventful\.mp4,\d+\.\d,\d+\.\d,(fast_mover|red_light)\s"
+)
 
 
 def make_footage(kind: str, folder: Path) -> tuple[Path, Path, list[Incident]]:
@@ -24,6 +27,5 @@ def make_footage(kind: str, folder: Path) -> tuple[Path, Path, list[Incident]]:
     normal = film(folder / "normal.mp4", draw(normal_s, seed=1), FPS)
     eventful = film(folder / "eventful.mp4", draw(eventful_s, planted, seed=2), FPS)
     rows = [f"{eventful.name},{incident.start_s:.1f},{incident.end_s:.1f},{incident.kind}\n" for incident in planted]
-    with replacing(folder / "labels.csv") as (draft,):
-        draft.write_text("file,start_s,end_s,kind\n" + "".join(rows), encoding="utf-8")
+    guard.write_text(folder / "labels.csv", LABELS, "file,start_s,end_s,kind\n" + "".join(rows))
     return normal, eventful, planted

@@ -11,7 +11,7 @@ from anom.detector import Detector
 from anom.errors import InputError
 from anom.pipeline.blocks import Block
 from anom.sources.inputs import Recording, recordings
-from anom.sources.log import ReadOptions
+from anom.sources.options import ReadOptions
 from anom.traffic.pipeline import TrafficPipeline
 from anom.traffic.timeline import BLOCK_S
 

@@ -8,10 +8,13 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
+from anom.common.forms import MP4_COMMENT
+
 
 def write_mp4(file: IO[bytes], pictures: Iterable[ndarray], fps: int, **x264: Any) -> None:
     """`pictures` are RGB and of one size."""
     with av.open(file, "w", format="mp4") as container:
+        container.metadata["comment"] = MP4_COMMENT
         stream = container.add_stream("libx264", fps, {"preset": "veryfast"} | {k: str(v) for k, v in x264.items()})
         codec = stream.codec_context
         codec.pix_fmt, codec.thread_count = "yuv420p", 1

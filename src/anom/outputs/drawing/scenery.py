@@ -18,7 +18,8 @@ from anom.outputs.drawing.canvas import Canvas
 from anom.pipeline.result import Analysis, SourceResult
 from anom.pipeline.sketch import Sketch
 from anom.sources.inputs import Footage
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog
+from anom.sources.options import ReadOptions
 from anom.sources.tables.track_table import TrackTable
 from anom.sources.video.decoding import Video
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import run_starts
+from anom.sources.log import SourceLog
 from anom.sources.tables.detections import LARGEST, Detections
 
 
@@ -28,6 +29,18 @@ def cleaned(detections: Detections) -> Detections:
         elsewhere = ~first & run_starts(detections.x[rows], detections.y[rows])
         rows = rows[first & (np.bincount(sighting, elsewhere) == 0)[sighting]]
     return detections[rows[np.argsort(detections.time_s[rows], kind="stable")]]
+
+
+class FrameCleaner:
+    """Cleans a tracker's frames one by one, as `cleaned` would a table of them."""
+
+    def __init__(self, log: SourceLog) -> None:
+        self._log = log
+
+    def push(self, frame: Detections) -> Detections:
+        clean = cleaned(frame)
+        self._log.details["rows_dropped"] = self._log.details.get("rows_dropped", 0) + len(frame) - len(clean)
+        return clean
 
 
 def clashing_share(detections: Detections) -> float:

@@ -6,13 +6,19 @@ from typing import Any
 import numpy as np
 
 from anom.errors import InputError
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog, printable_name
+from anom.sources.options import ReadOptions
 from anom.sources.tables.cleaning import clashing_share, cleaned, usable_rows
 from anom.sources.tables.columns import assign_roles
 from anom.sources.tables.detections import Detections
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".ottrk", ".parquet", ".gz", ".bz2", ".xz"}
 MOST_CLASHING = 0.6  # of the rows; past it, the times are too coarse
+
+
+def tables_in(paths: list[Path], options: ReadOptions) -> list["TrackTable"]:
+    """The tables that files with one of `TABLE_SUFFIXES` make up, in order."""
+    return [TrackTable([path], options, SourceLog(printable_name(str(path)), "tracks")) for path in paths]
 
 
 class TrackTable:

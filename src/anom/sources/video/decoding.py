@@ -14,7 +14,8 @@ import numpy as np
 from numpy import ndarray
 
 from anom.errors import InputError
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog
+from anom.sources.options import ReadOptions
 from anom.sources.secrets import expanded, is_url
 from anom.sources.video.frames import MAX_PIXELS, Frame, Sampler, check_size
 

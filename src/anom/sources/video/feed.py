@@ -9,7 +9,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from anom.errors import InputError, describe
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog
+from anom.sources.options import ReadOptions
 from anom.sources.video.decoding import Video, is_endless
 from anom.sources.video.frames import Frame, Sampler
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from numpy import ndarray
 
 from anom.errors import InputError
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog
+from anom.sources.options import ReadOptions
 from anom.sources.video.decoding import Video
 from anom.sources.video.frames import Frame, Sampler
 

@@ -11,7 +11,8 @@ import numpy as np
 from numpy import ndarray
 
 from anom.errors import InputError
-from anom.sources.log import ReadOptions, SourceLog
+from anom.sources.log import SourceLog
+from anom.sources.options import ReadOptions
 from anom.sources.video.decoding import luma_of, open_video
 from anom.sources.video.frames import Frame, Sampler, check_size, grey_of, shrink
 
