@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import subprocess
 import threading
 import time
 import traceback
@@ -8,11 +9,11 @@ import traceback
 import cv2
 import pandas as pd
 import pytest
-from servers import PASSWORD, Watcher, broker, camera, rtsp_server, web_server
-from support import free_port, run, wait_until
+from servers import PASSWORD, Watcher, camera, rtsp_server, web_server, webhook_server
+from support import ANOM, free_port, run, wait_until
 
 import anom
-from anom.outputs import senders
+from anom.pipeline import watching
 from anom.sources.secrets import redacted
 from anom.synthetic.common import Incident, film
 from anom.synthetic.walkway import walkway
@@ -35,10 +36,10 @@ def test_a_file_gives_json_lines_with_the_fields_of_events_csv_and_a_snapshot(cr
 
 
 def test_a_camera_that_dies_or_stalls_is_reported_and_found_again(crowd_model, tmp_path):
-    calm = film(tmp_path / "calm.mp4", walkway(60, seed=6), 10, g=5, bf=0)
+    calm = film(tmp_path / "calm.mp4", walkway(30, seed=6), 10, g=5, bf=0)
     with rtsp_server(tmp_path) as server, camera(calm, server) as feed:
         address = f"rtsp://viewer:${{PW}}@127.0.0.1:{server.port}/cam"
-        with Watcher(crowd_model, address, env=os.environ | {"PW": PASSWORD}) as watcher:
+        with Watcher(crowd_model, address, waits={"HEARTBEAT_S": 1}, env=os.environ | {"PW": PASSWORD}) as watcher:
             wait_until(lambda: watcher.said(type="heartbeat", receiving=True), 60)
             n_lost = len(watcher.said(type="outage", state="start"))
             server.kill()
@@ -71,7 +72,8 @@ def test_a_site_is_watched_and_sigterm_closes_open_events(crowd_model, short_loo
     assert PASSWORD not in "".join(watcher.lines + watcher.errors)
 
 
-def test_learning_from_a_camera_and_dropping_frames_for_a_slow_caller(crowd, short_loop, tmp_path):
+def test_learning_from_a_camera_and_dropping_frames_for_a_slow_caller(crowd, short_loop, tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "HEARTBEAT_S", 0.2)
     with rtsp_server(tmp_path) as server, camera(short_loop, server):
         address, model = f"rtsp://viewer:{PASSWORD}@127.0.0.1:{server.port}/cam", tmp_path / "m.anom"
         wait_until(lambda: "--duration" in run("fit", "crowd", address, "-o", model).stderr)
@@ -123,56 +125,47 @@ def test_a_file_over_http_loses_no_frames(crowd, clean_video, tmp_path):
     assert [(e.start_s, e.score) for e in ended] == [(e.start_s, e.score) for e in crowd.detect(clean_video).events]
 
 
-def test_a_webhook_is_retried_in_order(crowd_model, clean_video):
-    received, failures = [], [500, 503]
-
-    def answer(request):
-        message = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
-        if failures:
-            return failures.pop(), b""
-        received.append((request.headers["Authorization"], message))
-        return 200, b""
-
-    with web_server(answer) as host:
-        done = run("watch", crowd_model, clean_video, "--webhook", f"http://u:p@{host}/hook")
-    assert received == [("Basic dTpw", json.loads(line)) for line in done.stdout.splitlines()] != []
+@pytest.fixture
+def tracks(clean_table, tmp_path):
+    clean_table.to_csv(tmp_path / "tracks.csv")
+    return tmp_path / "tracks.csv"
 
 
-def test_an_absent_receiver_fills_only_a_bounded_queue():
-    warnings = []
-    outbox = senders.webhook(f"http://u:{PASSWORD}@127.0.0.1:{free_port()}/{PASSWORD}", warnings.append)
-    for _ in range(senders.MOST_WAITING + 50):
-        outbox.put({"type": "event"})
-    wait_until(lambda: warnings)
-    outbox.close(0)
-    assert outbox.n_dropped == 50
-    assert "1050 messages were not delivered" in warnings[-1]
-    assert PASSWORD not in "".join(warnings)
+def alarms(messages):
+    return sorted((message["id"], message["state"]) for message in messages if message["state"] != "update")
 
 
-def test_mqtt_messages_wait_for_a_broker_that_was_killed(tmp_path):
-    client, received = pytest.importorskip("paho.mqtt.client"), []
+def test_a_file_waits_for_a_slow_webhook(traffic_model, tracks):
+    waits = {"MOST_WAITING": 2, "PATIENCE_S": 2}
+    with (
+        webhook_server(lambda message: time.sleep(0.1) or 200) as hook,
+        Watcher(traffic_model, tracks, "--webhook", hook.url, waits=waits) as watcher,
+    ):
+        assert watcher.process.wait(60) == 0
+    assert len(alarms(hook.taken)) >= 4
+    assert sorted(map(json.dumps, hook.taken)) == sorted(map(json.dumps, watcher.said()))
 
-    def subscribe(port):
-        listener = client.Client(client.CallbackAPIVersion.VERSION2)
-        listener.on_message = lambda _, __, message: received.append((message.topic, json.loads(message.payload)["n"]))
-        listener.connect("127.0.0.1", port)
-        listener.subscribe("#", 1)
-        for _ in range(3):
-            listener.loop(0.05)
-        return listener
 
-    with broker(tmp_path) as server:
-        listener = subscribe(server.port)
-        outbox = senders.mqtt(f"mqtt://127.0.0.1:{server.port}/site", lambda warning: None)
-        outbox.put({"type": "event", "camera": "gate/1", "n": 1})
-        wait_until(lambda: listener.loop(0.05) or received)
-        server.kill()
-        listener.socket().close()
-        outbox.put({"type": "event", "camera": "gate/1", "n": 2})
-        server.start()
-        listener = subscribe(server.port)
-        wait_until(lambda: listener.loop(0.05) or ("site/gate_1/event", 2) in received)
-        listener.socket().close()
-        outbox.close(1)
-    assert received[0] == ("site/gate_1/event", 1)
+def test_sigterm_ends_the_wait_and_undelivered_alarms_are_said(traffic_model, tracks):
+    with (
+        webhook_server(lambda message: 500) as hook,
+        Watcher(traffic_model, tracks, "--webhook", hook.url, waits={"TERMINATED_S": 0.2}) as watcher,
+    ):
+        wait_until(lambda: watcher.said(state="end"))
+        watcher.process.terminate()
+        assert watcher.process.wait(5) == 1
+    assert f"webhook 127.0.0.1: {len(alarms(watcher.said()))} alarms not delivered" in watcher.errors[-1]
+    assert PASSWORD not in "".join(watcher.errors)
+
+
+@pytest.mark.parametrize(
+    ("redirection", "cause"), [(">/dev/full", "No space left"), (">&-", "it is closed"), (">/dev/full 2>&1", None)]
+)
+def test_a_webhook_goes_on_without_stdout(traffic, traffic_model, tracks, redirection, cause):
+    with webhook_server() as hook:
+        command = [*ANOM, "watch", traffic_model, tracks, "--webhook", hook.url]
+        done = subprocess.run(["sh", "-c", f'"$@" {redirection}', "sh", *command], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert len(alarms(hook.taken)) == 2 * len(traffic.detect(tracks).events) > 0
+    assert "Traceback" not in done.stderr
+    assert cause is None or f"stdout: {cause}" in done.stderr

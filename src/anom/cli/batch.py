@@ -13,10 +13,13 @@ from anom.cli.terminal import complain, progress_bars, say
 @options.jobs
 def command(site: Path, output: Path, scheduler: str | None, jobs: int | None) -> int:
     """Train and run each camera of a site, and write one index page. Run it again to resume, or to add new files."""
+    import logging
+
     from anom.site.batch import run_site
 
+    logging.disable()  # Dask logs a traceback for each broken connection, of which run_site tells in a line
     with progress_bars() as progress:
-        errors = run_site(site, output, scheduler, jobs, progress)
+        errors = run_site(site, output, scheduler, jobs, progress, complain)
     say(f"See {output / 'index.html'}")
     complain(*errors)
     return int(bool(errors))

@@ -1,6 +1,4 @@
-import json
 import signal
-import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -10,10 +8,11 @@ from typing import Any
 import click
 
 from anom.cli import options
-from anom.cli.terminal import complain
-from anom.errors import InputError
+from anom.cli.terminal import printable
+from anom.errors import InputError, describe
 
-Message = dict[str, Any]
+TERMINATED_S, INTERRUPTED_S = 8.0, 1.0  # left for the last alarms; Docker kills 10 s after its SIGTERM
+POLL_S = 0.2
 
 
 @click.command("watch", short_help="Follow live cameras, and print events as they happen.")
@@ -23,6 +22,12 @@ Message = dict[str, Any]
 @click.option("--name", help="The camera's name in messages.  [default: its address]")
 @click.option("--mqtt", metavar="URL", envvar="ANOM_MQTT", help="Also publish to mqtt://user:password@host/prefix.")
 @click.option("--webhook", metavar="URL", envvar="ANOM_WEBHOOK", help="Also POST each message there.")
+@click.option(
+    "--receiver-certificate",
+    type=options.FILE,
+    envvar="ANOM_RECEIVER_CERTIFICATE",
+    help="A PEM file to trust for mqtts:// and the webhook: the receiver's own, or its authority's.",
+)
 @options.false_alarms
 @options.reading
 def command(
@@ -32,6 +37,7 @@ def command(
     name: str | None,
     mqtt: str | None,
     webhook: str | None,
+    receiver_certificate: Path | None,
     **settings: Any,
 ) -> int:
     """Print events, camera conditions, outages and heartbeats as JSON lines.
@@ -41,44 +47,36 @@ def command(
     if (model.suffix.lower() == ".toml") == (source is not None):
         raise click.UsageError("give a model and a source, or a site file alone")
     from anom import load
-    from anom.outputs import senders
-    from anom.site.watching import relay, site_cameras
+    from anom.outputs.delivery.dispatch import Dispatch
+    from anom.site.watching import Watched, relay, require_snapshot_folder, site_cameras
     from anom.sources.secrets import redacted
 
     jobs = settings.pop("jobs")
-    settings = options.given(**settings)
-    if source:
-        cameras = [(load(model).set_params(n_jobs=jobs), source, name or redacted(source), settings)]
-    else:
-        cameras = site_cameras(model, output, jobs, settings)
-    outboxes = [make(url, complain) for make, url in ((senders.mqtt, mqtt), (senders.webhook, webhook)) if url]
-    stop, lock, signals = threading.Event(), threading.Lock(), []
-
-    def emit(message: Message) -> None:
-        for outbox in outboxes:
-            outbox.put(message)
-        with lock:
-            sys.stdout.write(json.dumps(message) + "\n")
-            sys.stdout.flush()
-        if message["type"] == "outage":
-            complain(
-                f"{message['camera']}: "
-                + (f"{message['reason']}; reconnecting" if message["reason"] else "reconnected")
-            )
+    settings = {key: value for key, value in options.given(**settings).items() if value is not False}
+    if output:
+        require_snapshot_folder(output)
+    dispatch = Dispatch(mqtt, webhook, receiver_certificate, lambda text: printable(f"anom: {text}"))
+    stop, signals = threading.Event(), []
 
     def on_signal(number: int, frame: Any) -> None:
         signals.append(number)
+        dispatch.finish_within(TERMINATED_S if number == signal.SIGTERM else INTERRUPTED_S)
         stop.set()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, on_signal)
-    ended_well = _run_all([partial(relay, d, s, n, emit, stop, output, **own) for d, s, n, own in cameras], stop)
-    for outbox in outboxes:
-        outbox.close(wait_s=0.25 if signal.SIGINT in signals else 5.0)
-    return 130 if signal.SIGINT in signals else int(not ended_well)
+    try:
+        if source:
+            cameras = [Watched(name or redacted(source), load(model).set_params(n_jobs=jobs), source, settings)]
+        else:
+            cameras = site_cameras(model, output, jobs, settings, dispatch.warn)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, on_signal)
+        ended_well = _run_all([partial(relay, camera, dispatch, stop, output) for camera in cameras], dispatch.warn)
+    finally:
+        delivered = dispatch.close()
+    return 130 if signal.SIGINT in signals else int(not (ended_well and delivered))
 
 
-def _run_all(watches: list[Callable[[], None]], stop: threading.Event) -> bool:
+def _run_all(watches: list[Callable[[], None]], warn: Callable[[str], None]) -> bool:
     """Each on its own thread, so that one camera's failure leaves the others running."""
     ended_well = []
 
@@ -86,15 +84,14 @@ def _run_all(watches: list[Callable[[], None]], stop: threading.Event) -> bool:
         try:
             watch()
             ended_well.append(watch)
-        except InputError as error:
-            complain(str(error))
-        except BrokenPipeError:
-            stop.set()
+        except (InputError, OSError) as error:
+            for line in describe(error).splitlines():
+                warn(line)
 
     threads = [threading.Thread(target=run, args=(watch,)) for watch in watches]
     for thread in threads:
         thread.start()
     for thread in threads:
         while thread.is_alive():
-            thread.join(0.2)  # on Windows, signals are heard only between waits
+            thread.join(POLL_S)  # on Windows, signals are heard only between waits
     return len(ended_well) == len(watches)

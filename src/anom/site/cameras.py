@@ -1,15 +1,18 @@
 """SITE.toml: a site's named cameras."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from anom.errors import InputError, describe
 from anom.sources.options import ReadOptions
 from anom.sources.secrets import is_url
 
+READING = get_type_hints(ReadOptions)
 SETTINGS: dict[str, Any] = {
     "detector": str,
     "model": str,
@@ -17,9 +20,8 @@ SETTINGS: dict[str, Any] = {
     "mask": str | list,
     "recordings": str | list,
     "source": str,
-    "false_alarms_per_hour": int | float,
-    "fps": int | float,
-    "columns": str | dict,
+    "false_alarms_per_hour": float,
+    **READING,
 }
 
 
@@ -63,7 +65,7 @@ def _camera(name: str, settings: Any, base: Path) -> Camera:
         if key not in SETTINGS:
             raise InputError(f"camera {name} has no setting {key}; there are {', '.join(SETTINGS)}")
         listed_paths = key in ("train", "recordings") and isinstance(value, list)
-        if not isinstance(value, SETTINGS[key]) or (listed_paths and not all(isinstance(item, str) for item in value)):
+        if not _fits(value, SETTINGS[key]) or (listed_paths and not all(isinstance(item, str) for item in value)):
             raise InputError(f"camera {name}'s {key} has the wrong type")
     if ("model" in settings) == ("train" in settings):
         raise InputError(f"camera {name} needs either a model or input to train on")
@@ -74,7 +76,8 @@ def _camera(name: str, settings: Any, base: Path) -> Camera:
         return value if is_url(value) else str(base / value)
 
     own = dict(settings)
-    reading = {key: own.pop(key) for key in ("fps", "columns") if key in own}
+    reading = {key: own.pop(key) for key in READING if key in own}
+    reading |= {key: str(base / value) for key, value in reading.items() if _is_path(READING[key])}
     ReadOptions(**reading)
     for key, value in own.items():
         if key in ("train", "recordings"):
@@ -82,3 +85,25 @@ def _camera(name: str, settings: Any, base: Path) -> Camera:
         elif key in ("model", "source", "mask") and isinstance(value, str):
             own[key] = located(value)
     return Camera(name, reading=reading, **own)
+
+
+def _choices(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+
+
+def _is_path(annotation: Any) -> bool:
+    return any((get_origin(choice) or choice) in (Path, os.PathLike) for choice in _choices(annotation))
+
+
+def _fits(value: Any, annotation: Any) -> bool:
+    """Whether a TOML value will do for a parameter of that type."""
+    if _is_path(annotation):
+        return isinstance(value, str)
+    if isinstance(value, bool):
+        return bool in _choices(annotation)
+    return any(
+        value in get_args(choice)
+        if get_origin(choice) is Literal
+        else isinstance(value, int | float if choice is float else get_origin(choice) or choice)
+        for choice in _choices(annotation)
+    )

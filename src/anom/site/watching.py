@@ -1,51 +1,86 @@
 """What `anom watch` says, as JSON objects, for one camera or many."""
 
+import errno
 import re
 import threading
 import uuid
-from collections.abc import Callable
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from anom.alarms.events import Update
 from anom.common import forms, guard
 from anom.detector import Detector
-from anom.errors import InputError
+from anom.errors import InputError, describe
+from anom.outputs.delivery.dispatch import Dispatch
+from anom.outputs.delivery.receiver import Message, Warn
 from anom.outputs.drawing.encoding import jpeg
-from anom.outputs.senders import Message
 from anom.pipeline.watching import wall_now
 from anom.site.cameras import read_site
-from anom.site.jobs import load_camera, train_camera
+from anom.site.models import load_camera, train_camera
+from anom.sources.inputs import recordings
+from anom.sources.options import ReadOptions
+
+LONGEST_NAME_BYTES = 150  # of a snapshot
+NOT_FOR_WATCHING = ("start", "duration")  # in a site file these cut recordings, and must not end the watch
 
 
-def relay(
-    detector: Detector,
-    source: str,
-    camera: str,
-    emit: Callable[[Message], None],
-    stop: threading.Event,
-    folder: Path | None,
-    **settings: Any,
-) -> None:
+@dataclass(frozen=True)
+class Watched:
+    """A camera to watch. `settings` are keywords of `Detector.watch`."""
+
+    name: str
+    detector: Detector
+    source: str
+    settings: dict[str, Any]
+
+    @property
+    def live(self) -> bool:
+        reading = {
+            field.name: self.settings[field.name] for field in fields(ReadOptions) if field.name in self.settings
+        }
+        return recordings(self.source, ReadOptions(**reading))[0].live
+
+
+def relay(camera: Watched, dispatch: Dispatch, stop: threading.Event, folder: Path | None) -> None:
     """Watch one source, and pass on each event and notice. With a `folder`, each event leaves a snapshot there."""
     run = uuid.uuid4().hex[:8]  # so that ids are not reused after a restart
+    live = camera.live
 
-    def notify(notice: Message) -> None:
-        emit({"type": notice["type"], "camera": camera} | notice)
+    def emit(message: Message) -> None:
+        if not live:
+            dispatch.wait_for_room()
+        dispatch.put({"type": message["type"], "camera": camera.name} | message)
+        if message["type"] == "outage":
+            news = f"{message['reason']}; reconnecting" if message["reason"] else "reconnected"
+            dispatch.warn(f"{camera.name}: {news}")
+        if dispatch.unheard:
+            stop.set()
 
-    for update in detector.watch(source, notify=notify, stop=stop, snapshots=folder is not None, **settings):
+    snapshots = folder is not None
+    for update in camera.detector.watch(camera.source, notify=emit, stop=stop, snapshots=snapshots, **camera.settings):
         now = wall_now()
-        message = {"type": "event", "camera": camera, "id": f"{run}-{update.id}", "state": update.state, "time": now}
+        message = {"type": "event", "id": f"{run}-{update.id}", "state": update.state, "time": now}
         message |= update.event.record()
         if folder and update.snapshot is not None:
-            message |= _save_snapshot(update, folder, f"{camera}-{now[:19]}-{message['id']}")
+            message |= _save_snapshot(update, folder, f"{camera.name}-{now[:19]}-{message['id']}")
         emit(message)
+
+
+def require_snapshot_folder(folder: Path) -> None:
+    """A disk that is merely full must not keep the watch from starting."""
+    try:
+        guard.require_writable({folder / f"{uuid.uuid4().hex}.jpg": forms.SNAPSHOT})
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise InputError(f"{folder}: {describe(error)}") from None
 
 
 def _save_snapshot(update: Update, folder: Path, name: str) -> Message:
     """A full disk must not stop the alarms."""
     assert update.snapshot is not None
-    path = folder / (re.sub(r"[^\w-]+", "_", name)[-150:] + ".jpg")
+    stem = re.sub(r"[^\w-]+", "_", name).encode()[-LONGEST_NAME_BYTES:].decode(errors="ignore")
+    path = folder / f"{stem}.jpg"
     try:
         with guard.replacing({path: forms.SNAPSHOT}) as (draft,):
             draft.write_bytes(jpeg(update.snapshot))
@@ -55,23 +90,19 @@ def _save_snapshot(update: Update, folder: Path, name: str) -> Message:
 
 
 def site_cameras(
-    site: Path, folder: Path | None, n_jobs: int | None, settings: Message
-) -> list[tuple[Detector, str, str, Message]]:
-    """The detector, source, name and settings of each camera that has a source. Models are trained if need be."""
-    cameras = [camera for camera in read_site(site) if camera.source]
-    if not cameras:
-        raise InputError(f"{site}: no camera has a source to watch")
-    for camera in cameras:
+    site: Path, folder: Path | None, n_jobs: int | None, settings: dict[str, Any], warn: Warn
+) -> list[Watched]:
+    """The cameras that have a source. Models are trained if need be."""
+    watched = []
+    for camera in (camera for camera in read_site(site) if camera.source):
         if camera.train:
             if folder is None:
                 raise InputError(f"{site}: camera {camera.name} must be trained: give -o DIR to keep its model in")
-            train_camera(camera, folder.resolve())
-    return [
-        (
-            load_camera(camera, folder or Path(), n_jobs),
-            str(camera.source),
-            camera.name,
-            {"false_alarms_per_hour": camera.false_alarms_per_hour, **camera.reading, **settings},
-        )
-        for camera in cameras
-    ]
+            if error := train_camera(camera, folder.resolve()):
+                warn(f"{camera.name}: training: {error}")
+        reading = {key: value for key, value in camera.reading.items() if key not in NOT_FOR_WATCHING}
+        own = {"false_alarms_per_hour": camera.false_alarms_per_hour, **reading, **settings}
+        watched.append(Watched(camera.name, load_camera(camera, folder or Path(), n_jobs), str(camera.source), own))
+    if not watched:
+        raise InputError(f"{site}: no camera has a source to watch")
+    return watched

@@ -1,0 +1,1 @@
+"""Getting the messages of `watch` to stdout, webhooks and MQTT brokers."""

@@ -1,0 +1,66 @@
+"""Analysing one recording of a site, in any process. Good results are never replaced by worse."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from anom.alarms.calibration import threshold_for
+from anom.common import guard
+from anom.common.params import require_rate
+from anom.common.progress import silent
+from anom.outputs.result import Result, output_files
+from anom.pipeline import offline
+from anom.site import records
+from anom.site.folders import RECORD_NAME, Placed, read_record, read_summary
+from anom.site.models import load_camera
+from anom.site.records import Record, digest, stamp
+from anom.sources.secrets import is_url
+
+KEPT = "its earlier results are kept"
+
+
+def analyse(placed: Placed, output: Path) -> str | None:
+    """Skipped if the results are whole and nothing has changed since. Returns what went wrong."""
+    camera, noted_at = placed.camera, placed.folder / RECORD_NAME
+    names = records.locations(placed.recording)
+    files, earlier = records.stamps(names), read_record(placed.folder) or read_summary(placed.folder)
+    if earlier and earlier.purged and (len(earlier.files) > 1 or not files):
+        return None if len(files) == len(names) else f"{'part of it' if files else 'it'} is missing; {KEPT}"
+
+    settings = camera.false_alarms_per_hour, stamp(camera.mask), camera.reading
+    inputs = digest(*map(stamp, names), stamp(camera.model_path(output)), settings)
+    products = output_files(placed.folder, report=True)
+    if earlier and earlier.inputs == inputs and all(path.exists() and path.stat().st_size for path in products):
+        worth_another_try = earlier.error and (not earlier.analysed_s or is_url(names[0]))
+        if not worth_another_try:
+            if earlier.files != files:  # version 0.1.0 did not note its files
+                replace(earlier, files=files).write(noted_at)
+            return earlier.error
+
+    guard.require_writable(products | {noted_at: records.FORM})
+    result = _detect(placed, output)
+    log = result.sources[0].log
+    record = Record(
+        source=log.source,
+        error=log.error,
+        analysed_s=log.analysed_s,
+        blind_s=log.blind_s,
+        events=[event.record() for event in sorted(result.events, key=lambda event: -event.score)],
+        files=files,
+        inputs=inputs,
+    )
+    if earlier and earlier.is_better_than(record):
+        return f"{record.error or 'it is now empty'}; {KEPT}"
+    result.save(placed.folder)
+    record.write(noted_at)
+    return record.error
+
+
+def _detect(placed: Placed, output: Path) -> Result:
+    """Not `Detector.detect`, since no path names a series of pictures or of one camera's files."""
+    detector = load_camera(placed.camera, output, n_jobs=1)
+    own_rate = placed.camera.false_alarms_per_hour
+    rate = detector.false_alarms_per_hour if own_rate is None else own_rate
+    require_rate(rate)
+    threshold = threshold_for(rate)
+    parts = offline.detect(detector.fitted_, [placed.recording], threshold, 1, silent)
+    return Result(detector.fitted_, threshold, tuple(parts), n_jobs=1)

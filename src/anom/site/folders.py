@@ -1,0 +1,81 @@
+"""Which folder holds each recording's results."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from anom.site.cameras import Camera
+from anom.site.records import Record, digest, disguised, locations, stamps
+from anom.sources.inputs import Recording, recordings
+from anom.sources.options import ReadOptions
+from anom.sources.secrets import is_url
+
+RECORD_NAME = "done.json"
+LONGEST_STEM_BYTES = 180  # which 60 characters of most scripts fit in
+LONGEST_STEM = 60  # characters
+DIGEST_DIGITS = 8
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A recording, not yet opened, and the folder for its results."""
+
+    camera: Camera
+    recording: Recording
+    folder: Path
+
+
+def read_record(folder: Path) -> Record | None:
+    """Version 0.1.0 noted the source only in summary.json."""
+    record = Record.read(folder / RECORD_NAME)
+    if record and not record.source and (summary := read_summary(folder)):
+        return replace(record, source=summary.source, files=summary.files)
+    return record
+
+
+def read_summary(folder: Path) -> Record | None:
+    """As much of a record as the results themselves hold."""
+    try:
+        entry = json.loads((folder / "summary.json").read_bytes())["sources"][0]
+        files = {} if is_url(entry["source"]) else {entry["source"]: ""}
+        return Record(source=entry["source"], analysed_s=entry["analysed_s"], files=files, inputs="")
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+
+
+def records_of(camera: Camera, output: Path) -> dict[Path, Record]:
+    """All that earlier runs left, by folder."""
+    folders = sorted(path.parent for path in (output / camera.name).glob(f"*/{RECORD_NAME}"))
+    return {folder: record for folder in folders if (record := read_record(folder))}
+
+
+def place_recordings(camera: Camera, output: Path) -> list[Placed]:
+    found = recordings(camera.recordings, ReadOptions(**camera.reading)) if camera.recordings else []
+    earlier = records_of(camera, output)
+    placed: dict[Path, Placed] = {}
+    for names, recording in {tuple(locations(recording)): recording for recording in found}.items():
+        label = recording.log.source
+        folder = output / camera.name / _folder_name(label, disguised(names[0]) if is_url(names[0]) else label)
+        if len(names) > 1 or camera.reading.get("join"):
+            free = {path: record for path, record in earlier.items() if path not in placed}
+            folder = _folder_of_series(folder, stamps(names), free) or folder.with_name(_folder_name(label, names))
+        if folder in placed:
+            folder = folder.with_name(_folder_name(label, tuple(map(disguised, names))))
+        placed[folder] = Placed(camera, recording, folder)
+    return list(placed.values())
+
+
+def _folder_name(label: str, identity: object) -> str:
+    stem = re.sub(r"[^\w.-]+", "_", Path(label).stem)[:LONGEST_STEM]
+    return f"{stem.encode()[:LONGEST_STEM_BYTES].decode(errors='ignore')}-{digest(identity)[:DIGEST_DIGITS]}"
+
+
+def _folder_of_series(usual: Path, files: dict[str, str], earlier: dict[Path, Record]) -> Path | None:
+    """Files come and go in a series. One that has both lost and gained some needs a new folder, to erase nothing."""
+    related = {path: record for path, record in earlier.items() if files.keys() & record.files.keys()}
+    covering = [path for path, record in related.items() if record.covers(files)]
+    replaceable = [path for path, record in related.items() if not record.purged]
+    if usual not in earlier or not earlier[usual].purged:
+        replaceable.append(usual)
+    return next(iter(covering + replaceable), None)
