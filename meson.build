@@ -12,7 +12,7 @@ add_project_arguments(
 
 kernels = [
   'advection', 'areas', 'chains', 'contents', 'flow', 'gibbs',
-  'likelihood', 'markov', 'maxima', 'resampling', 'splatting', 'vector',
+  'likelihood', 'markov', 'maxima', 'resampling', 'splatting', 'spots', 'vector',
 ]
 foreach kernel : kernels
   py.extension_module(

@@ -8,8 +8,8 @@ from support import during
 from anom import CrowdDetector, TrafficCascade
 from anom.alarms.calibration import calibrate
 from anom.alarms.channel import Prior
-from anom.alarms.events import EventTracker
 from anom.alarms.evidence import Cause, Evidence, Reading, Scores
+from anom.alarms.tracking import EventRules, EventTracker
 from anom.pipeline.judging import judge
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import junction_tracks
@@ -19,13 +19,13 @@ from anom.synthetic.walkway import walkway
 def evidence_of(values, explain=None):
     starts = np.arange(len(values), dtype=float)
     readings = {"any": Reading(values, np.zeros((len(values), 2)))}
-    return Evidence(starts, starts + 1, starts + 1, np.arange(len(values)), readings, explain)
+    return Evidence(starts, starts + 1, starts + 1, np.arange(len(values)), readings, explain, None)
 
 
 def test_hysteresis_and_merging_make_one_event_of_one_incident():
     scores = np.array([-3, -0.5, 0.2, -0.5, 2, -3, 0.1, -3, -3, -3, -0.5, 1, -3.0])
     evidence = evidence_of(scores, lambda row, _: Cause(row + 0.5, row, 0, (0, 0, 1, 1), "running", "", row))
-    tracker = EventTracker("a", 0, 2, 1, lambda time_s: None)
+    tracker = EventTracker("a", EventRules(0, 2, 1, {}), lambda time_s: None)
     rows, updates = judge(evidence, Scores(("any",), scores[None]), tracker)
     events = [update.event for update in updates + tracker.close() if update.state == "end"]
     assert [(e.start_s, e.raised_s, e.end_s, e.peak_s, e.x) for e in events] == [

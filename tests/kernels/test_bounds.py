@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import anomcore
-from anomcore import advection, areas, chains, contents, flow, gibbs, likelihood, markov, maxima
+from anomcore import advection, areas, chains, contents, flow, gibbs, likelihood, markov, maxima, spots
 from anomcore.resampling import resample
 from anomcore.splatting import Splatter
 
@@ -48,6 +48,14 @@ CALLS = {
     "fold_in": (likelihood.fold_in, WORDS, OFFSETS, *TOPICS, 2),
     "forward": (markov.forward, filled("f8", 3), filled("f8", 3, 3), filled("f8", 5, 3)),
     "triplane_maxima": (maxima.triplane_maxima, VOLUME, VOLUME, VOLUME, 0.0),
+    "lasting_spots": (
+        spots.lasting_spots,
+        OFFSETS,
+        filled("f8", 5, 2),
+        filled("f8", 5),
+        filled("f8", 3, 2, 3),
+        *[1.0] * 4,
+    ),
     "resample": (resample, filled("f4", 9), np.array([0, 4]), np.array([4, 5]), 6),
     "Splatter": (
         lambda h, w, sigma, particles: Splatter((h, w), sigma).splat(particles),

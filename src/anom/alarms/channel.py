@@ -22,6 +22,8 @@ class Channel:
 
     kind: ClassVar[str]
     prior: ClassVar[Prior]
+    brings: ClassVar[tuple[str, ...]] = ()  # kinds of evidence that such an offence gives too, and that are part of it
+    fills_scene: ClassVar[bool] = False  # it is a state of the whole scene, and not one offender's or one place's
 
     def check(self, model: Any) -> None:
         """Raise ValueError if what it learnt does not fit the rest of the model, as in a damaged file."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 ToInput = Callable[[ndarray], ndarray]  # from (n, 2) positions in the features to those in the input
+DURATION = "{duration}"
 
 
 class Blobs(NamedTuple):
@@ -51,10 +52,15 @@ class Cause:
     y: float
     box: tuple[float, float, float, float]
     kind: str
-    reason: str
+    reason: str  # `DURATION` in it stands for the event's
     since_s: float  # when the behaviour began
     track_ids: tuple[str, ...] = ()  # the offender's fragments, latest first, as the input names them
     tracks: tuple[int, ...] = ()  # the same, as the features number them
+    held_up: tuple[int, ...] = ()  # the tracks of others, who look guilty only because of the offender
+    is_identified: bool = False  # the tracks are the input's own. Our tracker may give one vehicle several at once
+    grown_from: str | None = None  # the kind of an event that may be this one's beginning
+    is_plain: bool = True  # it is plainly more than such a beginning
+    scene_wide: bool = False  # the evidence is the whole scene's, and `x, y` only its worst place
     blobs: Blobs | None = None
     drive: Drive | None = None
 
@@ -71,11 +77,12 @@ class Reading(NamedTuple):
 
     values: ndarray  # higher where more abnormal
     places: ndarray  # (n_suspects, 2)
+    lasting: ndarray | None = None  # whether each is in a state, such as standing, that keeps its open event going
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Rows of time, and the suspects in each: a window of a crowd, or a second of one vehicle."""
+    """Rows of time, and the suspects in each: a crowd or one place in it, or a second of one vehicle."""
 
     start_s: ndarray
     end_s: ndarray
@@ -83,6 +90,8 @@ class Evidence:
     row: ndarray  # of each suspect, rising
     readings: dict[str, Reading]  # by the channel's kind
     explain: Callable[[int, str], Cause]  # for a suspect and a channel's kind; too slow to call for all
+    # For a kind, (n_suspects, n): each one's place, motion and the like, scaled so that like things are within 1.
+    traits: Callable[[str], ndarray]
 
     @property
     def suspect_s(self) -> ndarray:
@@ -99,6 +108,12 @@ class Scores:
 
     def __getitem__(self, kind: str) -> ndarray:
         return self._by_channel[self.kinds.index(kind)]
+
+    def reaching(self, least: float, suspects: slice) -> list[tuple[int, str, float]]:
+        """Each of `suspects` and each kind in which it scores `least` or more, with that score."""
+        channels, offsets = np.nonzero(self._by_channel[:, suspects] >= least)
+        pairs = zip(channels.tolist(), (offsets + suspects.start).tolist(), strict=True)
+        return [(suspect, self.kinds[channel], float(self._by_channel[channel, suspect])) for channel, suspect in pairs]
 
     def worst_kind(self, suspect: int) -> str:
         return self.kinds[self._by_channel[:, suspect].argmax()]

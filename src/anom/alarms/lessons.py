@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.events import RELEASE, around_alarms
 from anom.alarms.evidence import Evidence, Scores
+from anom.alarms.tracking import RELEASE, around_alarms
 
 SPACING, RADIUS = 0.5, 1.5  # between the places of reliefs, and around each; in units of the model's reach
 HEADROOM = 1.5  # times the taught score, so that the next alarm like it is quiet too

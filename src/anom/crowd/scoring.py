@@ -1,5 +1,6 @@
 """Each window through each channel, as rows of evidence."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -7,25 +8,15 @@ from numpy import ndarray
 
 from anom.alarms.evidence import Blobs, Cause, Evidence, Reading
 from anom.crowd.channels.base import Crowd, CrowdChannel, Moment
+from anom.crowd.flow_maps import LEAST_SPEED
 from anom.crowd.force import CELL
+from anom.crowd.lineup import N_SUSPECTS, Lineup
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 from anom.pipeline.blocks import Block
 
-
-class _RunningMean:
-    """Evidence builds up over `n_windows`, but ends when its cause does. The time before is taken as `normal`."""
-
-    def __init__(self, n_windows: int, normal: float) -> None:
-        self._weights, self._history = np.full(n_windows, 1 / n_windows), np.full(n_windows - 1, normal)
-
-    def push(self, values: ndarray) -> ndarray:
-        if not len(self._history):
-            return values
-        known = np.concatenate([self._history, values])
-        self._history = known[len(values) :]
-        latest_two = np.maximum(values, known[-len(values) - 1 : -1])
-        return np.minimum(np.convolve(known, self._weights, "valid"), latest_two)
+LIKE_PLACE, LIKE_HEADING = 1.5, 0.9  # reaches, and the chord between two unit headings
+LIKE_SPEED, LIKE_AREA = 0.6, 1.5  # logs of their ratios
 
 
 class CrowdScorer:
@@ -34,8 +25,8 @@ class CrowdScorer:
     def __init__(self, model: CrowdModel, hop_s: float, longest_row_s: float) -> None:
         self._model, self._longest_row_s = model, longest_row_s
         self._channels = cast(dict[str, CrowdChannel], model.channels)
-        self._means = {
-            kind: _RunningMean(max(round(channel.span_s / hop_s), 1), channel.prior.floor)
+        self._lineups = {
+            kind: Lineup(max(round(channel.span_s / hop_s), 1), channel.prior.floor, model.reach / CELL, hop_s)
             for kind, channel in self._channels.items()
         }
 
@@ -44,18 +35,24 @@ class CrowdScorer:
             return None
         seen = Observed.of(block)
         crowd = Crowd(self._model, seen)
-        findings = {kind: channel.measure(crowd) for kind, channel in self._channels.items()}
         window, start_s, end_s = self._rows(seen)
-        places = self._places(seen, np.array([finding.blame for finding in findings.values()]))
-        readings = {
-            kind: Reading(self._means[kind].push(finding.values)[window], own_places[window])
-            for (kind, finding), own_places in zip(findings.items(), places, strict=True)
-        }
+        middle = np.array(self._model.size) / 2
+        places = np.vstack([seen.place * CELL, middle])  # the last is for a suspect without a cuboid
+        blames, cuboids, readings = {}, {}, {}
+        for kind, channel in self._channels.items():
+            finding = channel.measure(crowd)
+            values, found = self._lineups[kind].push(seen, finding, by_place=not channel.fills_scene)
+            blames[kind], cuboids[kind] = finding.blame, found[window].ravel()
+            readings[kind] = Reading(values[window].ravel(), places[cuboids[kind]])
 
-        def explain(row: int, kind: str) -> Cause:
-            return _cause(self._channels[kind], crowd, window[row], findings[kind].blame, readings[kind].places[row])
+        def explain(suspect: int, kind: str) -> Cause:
+            row, rank = divmod(int(suspect), N_SUSPECTS)
+            cause = _cause(self._channels[kind], crowd, window[row], blames[kind], cuboids[kind][suspect])
+            return replace(cause, scene_wide=rank == 0)
 
-        return Evidence(start_s, end_s, seen.windows["known_s"][window], np.arange(len(window)), readings, explain)
+        row = np.repeat(np.arange(len(window)), N_SUSPECTS)
+        known_s = seen.windows["known_s"][window]
+        return Evidence(start_s, end_s, known_s, row, readings, explain, lambda kind: _traits(crowd)[cuboids[kind]])
 
     def _rows(self, seen: Observed) -> tuple[ndarray, ndarray, ndarray]:
         """Each row's window, start and end. At a low frame rate, a window is reported in several rows."""
@@ -65,25 +62,30 @@ class CrowdScorer:
         start_s = seen.windows["start_s"][window] + length_s * (np.arange(len(window)) - window.searchsorted(window))
         return window, start_s, start_s + length_s
 
-    def _places(self, seen: Observed, blame: ndarray) -> ndarray:
-        """(channels, windows, 2): where the most blamed cuboid is, or the middle of the view if there is none."""
-        places = np.tile(np.array(self._model.size) / 2, (len(blame), len(seen.windows), 1))
-        filled = np.flatnonzero(seen.windows["n_cuboids"])
-        if len(filled):
-            worst = np.zeros(places.shape[:2])
-            worst[:, filled] = np.maximum.reduceat(blame, seen.offsets[filled], axis=1)
-            channel, cuboid = np.nonzero(blame == worst[:, seen.window])
-            places[channel, seen.window[cuboid]] = seen.place[cuboid] * CELL
-        return places
+
+def _traits(crowd: Crowd) -> ndarray:
+    """Each cuboid's place, heading, speed and size, and a last row of zeros for no cuboid."""
+    seen, boxes = crowd.seen, crowd.seen.cuboids
+    speed, area = np.maximum(seen.speed, LEAST_SPEED), (boxes["x1"] - boxes["x0"]) * (boxes["y1"] - boxes["y0"])
+    traits = np.column_stack(
+        [
+            seen.place * CELL / (LIKE_PLACE * crowd.model.reach),
+            seen.velocity / speed[:, None] / LIKE_HEADING,
+            np.log(speed) / LIKE_SPEED,
+            np.log(area) / LIKE_AREA,
+        ]
+    )
+    return np.pad(traits, ((0, 1), (0, 0)))
 
 
-def _cause(channel: CrowdChannel, crowd: Crowd, window: int, blame: ndarray, place: ndarray) -> Cause:
-    seen, (x, y) = crowd.seen, place.tolist()
+def _cause(channel: CrowdChannel, crowd: Crowd, window: int, blame: ndarray, cuboid: int) -> Cause:
+    seen, (width, height) = crowd.seen, crowd.model.size
     own = slice(seen.offsets[window], seen.offsets[window + 1])
     time_s = float(seen.windows["start_s"][window] + seen.windows["end_s"][window]) / 2
-    if own.start == own.stop:
-        everywhere = 0, 0, *crowd.model.size
-        return Cause(time_s, x, y, everywhere, channel.kind, "the movement that was unusual has stopped", time_s)
-    verdict = channel.explain(Moment(crowd, own, blame, place))
+    if cuboid < 0:
+        reason = "the movement that was unusual has stopped"
+        return Cause(time_s, width / 2, height / 2, (0, 0, width, height), channel.kind, reason, time_s)
+    verdict, (x, y) = channel.explain(Moment(crowd, own, blame, cuboid)), (seen.place[cuboid] * CELL).tolist()
     blobs = Blobs(seen.pixel_boxes(own), seen.cuboids["peak_force"][own].astype(float), verdict.blamed)
-    return Cause(time_s, x, y, blobs.blamed_box, verdict.kind, verdict.reason, time_s, blobs=blobs)
+    cause = Cause(time_s, x, y, blobs.blamed_box, verdict.kind, verdict.reason, time_s, blobs=blobs)
+    return replace(cause, grown_from=verdict.grown_from, is_plain=verdict.is_plain)

@@ -4,8 +4,9 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.calibration import LOWEST_SCORE
-from anom.alarms.events import RELEASE, EventTracker, Update
+from anom.alarms.events import Update
 from anom.alarms.evidence import Evidence, Scores, ToInput
+from anom.alarms.tracking import RELEASE, EventRules, EventTracker, Row, Sighting
 from anom.common.arrays import group_max
 from anom.pipeline.blocks import Block
 from anom.pipeline.fitted import Fitted
@@ -13,7 +14,6 @@ from anom.pipeline.stages import Scorer
 from anom.sources.log import SourceLog
 
 ROW = np.dtype([("start_s", "f8"), ("end_s", "f8"), ("score", "f8"), ("alarm", "?")])
-MOST_SUSPECTS = 4  # explained in one row
 
 
 class Judge:
@@ -22,7 +22,8 @@ class Judge:
     def __init__(self, fitted: Fitted, threshold: float, log: SourceLog) -> None:
         self._fitted, self._log = fitted, log
         self._scorer: Scorer | None = None
-        self.tracker = EventTracker(log.source, threshold, fitted.pipeline.merge_s, fitted.model.reach, log.wall_time)
+        rules = EventRules(threshold, fitted.pipeline.merge_s, fitted.model.reach, fitted.model.channels)
+        self.tracker = EventTracker(log.source, rules, log.wall_time)
 
     def push(self, block: Block) -> tuple[ndarray, list[Update]]:
         if block.fresh or self._scorer is None:
@@ -38,23 +39,27 @@ def judge(
     evidence: Evidence, scores: Scores, tracker: EventTracker, to_input: ToInput = np.asarray
 ) -> tuple[ndarray, list[Update]]:
     """Rows with their worst suspect's score, and what that means for `tracker`'s events."""
-    worst = scores.worst
-    rows = np.zeros(len(evidence.start_s), ROW)
+    rows, rules = np.zeros(len(evidence.start_s), ROW), tracker.rules
     rows["start_s"], rows["end_s"] = evidence.start_s, evidence.end_s
-    rows["score"] = group_max(evidence.row, worst, len(rows), LOWEST_SCORE)
-    raising = (rows["score"] >= tracker.threshold).tolist()
+    rows["score"] = group_max(evidence.row, scores.worst, len(rows), LOWEST_SCORE)
+    rows["alarm"] = rows["score"] >= rules.threshold
     updates: list[Update] = []
-    for index in range(len(rows)):
-        if not (raising[index] or tracker.active):
-            continue
-        span = float(evidence.start_s[index]), float(evidence.end_s[index]), float(evidence.known_s[index])
-        updates += tracker.close(span[0] - tracker.merge_s)
-        first, end = np.searchsorted(evidence.row, (index, index + 1))
-        suspects = [
-            (float(worst[suspect]), evidence.explain(suspect, scores.worst_kind(suspect)))
-            for suspect in first + np.argsort(-worst[first:end], kind="stable")[:MOST_SUSPECTS]
-            if worst[suspect] >= tracker.threshold - RELEASE
-        ]
-        rows["alarm"][index], news = tracker.observe(span, suspects, to_input)
-        updates += news
+    for index, is_high in enumerate(rows["alarm"].tolist()):
+        if is_high or tracker.active:
+            row = Row(float(evidence.start_s[index]), float(evidence.end_s[index]), float(evidence.known_s[index]))
+            updates += tracker.close(row.start_s - rules.merge_s)
+            in_event, news = tracker.observe(row, _sightings(evidence, scores, index, tracker), to_input)
+            rows["alarm"][index] |= in_event
+            updates += news
     return rows, updates
+
+
+def _sightings(evidence: Evidence, scores: Scores, row: int, tracker: EventTracker) -> list[Sighting]:
+    """The row's suspects that score high enough to keep an event open, or that still stand where one is."""
+    suspects = slice(*np.searchsorted(evidence.row, (row, row + 1)).tolist())
+    found = set(scores.reaching(tracker.rules.threshold - RELEASE, suspects))
+    for kind, reading in evidence.readings.items():
+        if reading.lasting is not None:
+            there = reading.lasting[suspects] & tracker.standing_at(kind, reading.places[suspects])
+            found |= {(int(one), kind, float(scores[kind][one])) for one in suspects.start + np.flatnonzero(there)}
+    return [Sighting(score, evidence.explain(suspect, kind)) for suspect, kind, score in sorted(found)]

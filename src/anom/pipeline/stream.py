@@ -56,7 +56,7 @@ class Stream:
         with self._core:
             updates = self._judge_blocks(self._extraction.push_frame(frame))
         if self._extraction.monitor.blind:
-            updates += self._judge.tracker.close(frame.time_s - self._judge.tracker.merge_s)
+            updates += self._judge.tracker.close(frame.time_s - self._judge.tracker.rules.merge_s)
         return updates
 
     def push_tracks(

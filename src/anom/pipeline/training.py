@@ -7,9 +7,9 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.calibration import Calibration, calibrate, corrected, outlier_bounds, peaks_of
-from anom.alarms.events import around_alarms
 from anom.alarms.evidence import Cause, Evidence
 from anom.alarms.lessons import learn_reliefs
+from anom.alarms.tracking import around_alarms
 from anom.common.progress import Progress, silent
 from anom.common.threads import single_threaded_libraries
 from anom.errors import InputError

@@ -50,6 +50,13 @@ class Corpus:
         """The document of each token."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
+    @property
+    def binary(self) -> ndarray:
+        """(n_docs, n_words): 1 where a document holds a word."""
+        present = np.zeros((len(self), self.n_words))
+        present[self.docs, self.words] = 1
+        return present
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

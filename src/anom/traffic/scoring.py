@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -23,6 +24,7 @@ from anom.traffic.words.tokens import Tokens
 
 CLIP_PAST_S = 5.0  # enough for the first tokens' velocities and links
 VEHICLE_PAST_S = MEMORY_S + LONGEST_SPAN_S + 2 * CLIP_PAST_S
+LIKE_PLACE, LIKE_HEADING = 1.0, 0.9  # reaches, and the chord between two unit headings
 
 
 class Due(NamedTuple):
@@ -40,6 +42,7 @@ class Suspects(NamedTuple):
     slot: ndarray
     readings: dict[str, Reading]
     explain: Callable[[int, str], Cause]
+    traits: Callable[[str], ndarray]
 
 
 def assess_vehicles(model: TrafficModel, links: bool, due: Due) -> Suspects:
@@ -53,11 +56,22 @@ def assess_vehicles(model: TrafficModel, links: bool, due: Due) -> Suspects:
     places = as_pairs(tokens.motion.position[moments.last[suspects]])
 
     def explain(suspect: int, kind: str) -> Cause:
-        moment = channels[kind].culprit(situation, values[kind], int(suspects[suspect]))
-        offender = Offender.at(situation, moment)
-        return offender.cause(channels[kind].explain(situation, moment, offender), due.names)
+        culprit, held_up = channels[kind].blame(situation, values[kind], int(suspects[suspect]))
+        offender = Offender.at(situation, culprit)
+        cause = offender.cause(channels[kind].explain(situation, culprit, offender), due.names)
+        return replace(cause, held_up=tuple(tokens.motion.track[moments.last[held_up]].tolist()))
 
-    return Suspects(moments.second[suspects], {k: Reading(own[suspects], places) for k, own in values.items()}, explain)
+    def traits(kind: str) -> ndarray:
+        last = moments.last[suspects]
+        heading = np.exp(1j * np.angle(tokens.motion.velocity[last])) * tokens.travelling[last]
+        columns = places / (LIKE_PLACE * model.reach), as_pairs(heading) / LIKE_HEADING, 2 * tokens.motion.user[last]
+        return np.column_stack(columns)
+
+    readings = {}
+    for kind, channel in channels.items():
+        lasting = channel.lasting(situation)
+        readings[kind] = Reading(values[kind][suspects], places, None if lasting is None else lasting[suspects])
+    return Suspects(moments.second[suspects], readings, explain, traits)
 
 
 def assess_clips(model: TrafficModel, links: bool, clip_s: float, due: Due) -> Suspects:
@@ -73,7 +87,7 @@ def assess_clips(model: TrafficModel, links: bool, clip_s: float, due: Due) -> S
         return offender.cause(verdict, due.names)
 
     slots = np.array([clip.number for clip in named.clips], np.int64)
-    return Suspects(slots, {channel.kind: Reading(channel.measure(named), places)}, explain)
+    return Suspects(slots, {channel.kind: Reading(channel.measure(named), places)}, explain, lambda kind: named.traits)
 
 
 class TrafficScorer:
@@ -118,4 +132,4 @@ class TrafficScorer:
         starts = np.clip(slots * slot_s, start_s, end_s - 1e-9)
         edges = np.unique(np.concatenate([[start_s, end_s], starts, np.clip((slots + 1) * slot_s, start_s, end_s)]))
         row = np.searchsorted(edges, starts)[which]
-        return Evidence(edges[:-1], edges[1:], edges[1:], row, suspects.readings, suspects.explain)
+        return Evidence(edges[:-1], edges[1:], edges[1:], row, suspects.readings, suspects.explain, suspects.traits)

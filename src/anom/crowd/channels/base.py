@@ -45,13 +45,13 @@ class Finding(NamedTuple):
 
 
 class Moment:
-    """One window's cuboids, as a channel explains them. `place` is the most blamed one's, in analysis pixels."""
+    """One window's cuboids, as a channel explains them. `worst` is the suspect's cuboid, among the block's."""
 
-    def __init__(self, crowd: Crowd, own: slice, blame: ndarray, place: ndarray) -> None:
-        model, seen = crowd.model, crowd.seen
+    def __init__(self, crowd: Crowd, own: slice, blame: ndarray, worst: int) -> None:
+        model, seen, place = crowd.model, crowd.seen, crowd.seen.place[worst] * CELL
         self.blame, self.pace = blame[own], crowd.pace[own]
         self.velocity, self.weight = seen.velocity[own], seen.weight[own]
-        self.worst = int(self.blame.argmax())
+        self.worst = worst - own.start
         self.nearby = np.hypot(*(seen.place[own] * CELL - place).T) <= model.reach
         self.where = phrases.region(*(place / model.size))
         self.training = f"{phrases.duration(model.trained_s)} of training"
@@ -71,6 +71,8 @@ class Verdict(NamedTuple):
     kind: str
     blamed: ndarray  # whether each of the moment's cuboids is
     reason: str
+    grown_from: str | None = None  # for these two, see `Cause`
+    is_plain: bool = True
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ UNSEEN_S = 0.01  # what a heading that training never saw counts for
 class CounterFlow(CrowdChannel):
     kind = "counter_flow"
     prior = Prior(share=0.5, scale=0.35, floor=0.5)
+    brings = "intrusion", "unusual"
     span_s = 1.2
     spoils_training = False  # one visit barely marks the maps
 

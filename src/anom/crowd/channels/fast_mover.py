@@ -11,6 +11,7 @@ from anom.crowd.channels.hurry import explain_hurry
 class FastMover(CrowdChannel):
     kind = "fast_mover"
     prior = Prior(share=4, scale=0.06, floor=1.1)
+    brings = "counter_flow", "intrusion", "unusual"
     span_s = 0.6
 
     def measure(self, crowd: Crowd) -> Finding:

@@ -7,6 +7,7 @@ from anom.crowd.channels.base import Moment, Verdict
 HURRIED_PACE = 1.5  # times the usual speed
 LEAST_WEIGHT = 0.4  # of a cuboid that counts as someone
 LEAST_OTHERS = 2  # hurrying cuboids away from the worst, for it to be "people"
+PLAIN_SHARE = 0.4  # of all who move away from the worst, for it to be plainly more than a cart or a few bicycles
 TOGETHER = 0.7  # the length of their summed velocity over their summed speeds
 
 
@@ -21,4 +22,6 @@ def explain_hurry(moment: Moment) -> Verdict:
     velocities = moment.velocity[blamed]
     together = np.hypot(*velocities.sum(0)) > TOGETHER * np.hypot(*velocities.T).sum()
     action = f"ran {way}" if together else "scattered"
-    return Verdict("running", blamed, f"people {action} at up to {speed}, fastest {moment.where}")
+    is_plain = moment.weight[hurrying & ~moment.nearby].sum() >= PLAIN_SHARE * moment.weight[~moment.nearby].sum()
+    reason = f"people {action} at up to {speed}, fastest {moment.where}"
+    return Verdict("running", blamed, reason, "fast_mover", bool(is_plain))

@@ -20,6 +20,7 @@ UNSEEN_S = 0.001  # what a place that training never saw counts for
 class Intrusion(CrowdChannel):
     kind = "intrusion"
     prior = Prior(share=0.5, scale=0.33, floor=0.5)
+    brings = "counter_flow", "unusual"
     span_s = 1.2
     spoils_training = False  # a path that is used at all is not forbidden
 

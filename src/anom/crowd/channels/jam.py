@@ -14,6 +14,8 @@ ASSUMED_WALKERS = 0.2  # of the usual movers, counted at the usual pace, so that
 class Jam(CrowdChannel):
     kind = "jam"
     prior = Prior(share=0.5, scale=0.08, floor=0.2)
+    brings = ("unusual",)
+    fills_scene = True
     span_s = 3.0
 
     def measure(self, crowd: Crowd) -> Finding:

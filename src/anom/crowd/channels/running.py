@@ -19,6 +19,8 @@ LEAST_USUAL_FORCE = 0.1  # per second
 class Running(CrowdChannel):
     kind = "running"
     prior = Prior(share=4, scale=0.07, floor=0.5)
+    brings = "fast_mover", "counter_flow", "intrusion", "unusual", "jam"
+    fills_scene = True
     span_s = 0.2
 
     usual_force: float  # interaction force over the usual speed

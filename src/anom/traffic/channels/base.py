@@ -31,6 +31,11 @@ class Verdict(NamedTuple):
     since_s: float
 
 
+class Blame(NamedTuple):
+    culprit: int  # a moment
+    held_up: list[int]  # the moments of those who look guilty because of it
+
+
 class Offender:
     """A vehicle's latest tokens, `path`, latest first, and the words to tell of them."""
 
@@ -75,6 +80,7 @@ class Offender:
             verdict.since_s,
             track_ids=tuple(names.get(track, str(track)) for track in tracks),
             tracks=tracks,
+            is_identified=self.model.view_size is None,
             drive=Drive(
                 as_pairs(motion.position[self.path[::-1]]), self.times_s[::-1], tuple(self.model.routes[verdict.flows])
             ),
@@ -109,9 +115,13 @@ class VehicleChannel(TrafficChannel, ABC):
         """By moment, higher where more abnormal."""
         return situation.moments.trailing(self.surprise(situation), self.span_s)
 
-    def culprit(self, situation: Situation, values: ndarray, moment: int) -> int:
-        """The moment of the vehicle that is at fault for `moment`'s value."""
-        return moment
+    def lasting(self, situation: Situation) -> ndarray | None:
+        """By moment: see `Reading`."""
+        return None
+
+    def blame(self, situation: Situation, values: ndarray, moment: int) -> Blame:
+        """Who is at fault for `moment`'s value."""
+        return Blame(moment, [])
 
     @abstractmethod
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict: ...

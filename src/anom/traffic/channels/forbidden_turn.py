@@ -35,6 +35,7 @@ U_TURN_COSINE = -0.6
 class ForbiddenTurn(VehicleChannel):
     kind = "forbidden_turn"
     prior = Prior(share=1, scale=0.4, floor=1.0)
+    brings = "wrong_phase", "off_route", "wrong_way"
     span_s = 2.0
 
     rarity: ndarray  # (n_words, earlier headings): log(vehicles that a permitted turn would have had / those seen)

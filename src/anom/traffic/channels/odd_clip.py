@@ -30,6 +30,11 @@ class NamedClips:
         self.category = take_or(nearest, topic, -1)  # by token
         self.documents = clip_documents(clips, self.category, unknown)
 
+    @property
+    def traits(self) -> ndarray:
+        """(n_clips, n_words): clips are alike if they differ in one category at most."""
+        return self.documents.binary
+
 
 @dataclass(frozen=True)
 class OddClip(TrafficChannel):

@@ -7,25 +7,24 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.channel import Prior
-from anom.common.arrays import take_or
+from anom.alarms.evidence import DURATION
 from anom.traffic.channels.base import (
-    PATH_S,
+    Blame,
     Offender,
     VehicleChannel,
     Verdict,
     passing,
 )
+from anom.traffic.channels.queues import Queues
 from anom.traffic.channels.situation import LONGEST_SPAN_S, Situation
 from anom.traffic.model import TrafficModel
-from anom.traffic.tracking.points import TICKS_PER_S
 from anom.traffic.words.moments import Moments
 
 STOPPING_SHARE = 0.05  # of the vehicles that pass a place, that stop there if it is a place to wait
 ANY_PHASE = 0.1  # added to a stop's lift, since queues outlast their phase
 PRIOR_STOPS, PRIOR_PASSING = 0.1, 1.0  # vehicles added to those that stopped, and to those that passed
 MOST_CREDIT = 0.5  # nats a second, for waiting where others do
-QUEUED_SHARE = 0.3  # of the worst value, from which a vehicle may be in the same queue
-QUEUE_S = 50.0  # how far back a queue's order is traced
+QUEUED_SHARE = 0.3  # of a vehicle's value, that one ahead of it needs to take the blame
 
 
 @dataclass(frozen=True)
@@ -53,17 +52,17 @@ class Stalled(VehicleChannel):
     def measure(self, situation: Situation) -> ndarray:
         return super().measure(situation) * situation.tokens.standing[situation.moments.last]
 
-    def culprit(self, situation: Situation, values: ndarray, moment: int) -> int:
-        """Those who wait behind a stalled vehicle look stalled too. The one that stopped first is at fault."""
-        moments, least = situation.moments, min(QUEUED_SHARE * values[moment], values[moment])
-        queued = np.flatnonzero((moments.second == moments.second[moment]) & (values >= least))
-        trails = moments.token_trails(moments.last[queued], QUEUE_S, int((TICKS_PER_S + 1) * QUEUE_S))
-        slow = take_or(~situation.tokens.travelling, trails, False)
-        return int(queued[np.logical_and.accumulate(slow, 1).sum(1).argmax()])
+    def lasting(self, situation: Situation) -> ndarray:
+        return ~situation.tokens.travelling[situation.moments.last]
+
+    def blame(self, situation: Situation, values: ndarray, moment: int) -> Blame:
+        """Those who wait behind a stalled vehicle look stalled too. The head of the queue is at fault."""
+        queue = Queues(situation, situation.moments.second[moment])
+        odd = [other for other in queue.ahead_of(moment) if values[other] >= max(QUEUED_SHARE * values[moment], 1e-9)]
+        head = odd[-1] if odd else moment
+        return Blame(head, queue.behind(head))
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         n_stood = max(int(np.logical_and.accumulate(~situation.tokens.travelling[offender.path]).sum()), 1)
-        stood_s = situation.moments.token_s[offender.path[:n_stood]].sum()
-        length = f"over {PATH_S - 1:.0f}" if stood_s >= PATH_S - 1 else f"{max(stood_s, 1):.0f}"
-        reason = f"stood for {length} s where and when traffic keeps moving"
+        reason = f"stood for {DURATION} where and when traffic keeps moving"
         return Verdict(self.kind, reason, offender.usual_flow(), float(offender.times_s[n_stood - 1]))

@@ -24,6 +24,7 @@ MOST_FLOWS = 2  # shown
 class WrongPhase(VehicleChannel):
     kind = "wrong_phase"
     prior = Prior(share=6, scale=0.4, floor=1.0)
+    brings = ("off_route",)
     span_s = 2.0
 
     def surprise(self, situation: Situation) -> ndarray:

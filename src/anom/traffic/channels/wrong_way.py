@@ -25,6 +25,7 @@ MOST_CREDIT = 1.0  # nats a second, for driving with the flow
 class WrongWay(VehicleChannel):
     kind = "wrong_way"
     prior = Prior(share=1.5, scale=0.45, floor=1.0)
+    brings = "wrong_phase", "off_route", "forbidden_turn"
     span_s = 3.0
 
     odds: ndarray  # log(vehicles the other way / vehicles this way)

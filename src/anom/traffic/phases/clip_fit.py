@@ -25,8 +25,7 @@ def clip_documents(clips: Sequence[Clip], category: ndarray, n_categories: int) 
 
 def find_clip_categories(documents: Corpus, most: int, seed: int) -> ndarray:
     """Clips grouped by the categories in them."""
-    binary = np.zeros((len(documents), documents.n_words))
-    binary[documents.docs, documents.words] = 1
+    binary = documents.binary
     n_groups = max(min(most, len(np.unique(binary, axis=0)) // CLIPS_PER_GROUP), 1)
     return kmeans(binary, n_groups, n_init=KMEANS_STARTS, random_state=seed).labels_
 
