@@ -22,9 +22,11 @@ from anom.picture.mask import read_mask
 from anom.picture.view import View
 from anom.pipeline import offline
 from anom.pipeline.fitted import Fitted
+from anom.pipeline.fitting import Fitting
 from anom.pipeline.result import SourceResult
 from anom.pipeline.stages import Pipeline
 from anom.pipeline.stream import Stream
+from anom.pipeline.teaching import describe_lessons
 from anom.pipeline.watching import Notify, follow
 from anom.sources.inputs import Recording, recordings
 from anom.sources.log import SourceLog
@@ -51,6 +53,8 @@ class Detector:
     model_, calibration_ : what was learnt; `calibration_.backed_s` is the footage behind the false-alarm rate
     view_, ignored_ : the camera's usual view if it learnt from video, and the mask as booleans
     discounted_s_ : training time that was taken for incidents and left out
+    lessons_ : what each `partial_fit` added and what it costs
+    readiness_ : for each kind of event, why the model is not ready to see it, or None if it is
     sources_ : how each input of the last `fit` or `partial_fit` was read
     """
 
@@ -105,19 +109,36 @@ class Detector:
     def discounted_s_(self) -> float:
         return self.fitted_.discounted_s
 
+    @property
+    def lessons_(self) -> list[dict[str, Any]]:
+        return describe_lessons(self.fitted_)
+
+    @property
+    def readiness_(self) -> dict[str, str | None]:
+        return self.fitted_.readiness(self._threshold(None))
+
     def fit(self, sources: Any, *, progress: Progress = silent, **reading: Any) -> Self:
         """Learn from footage that is normal but for a few incidents. An input that fails is skipped with a warning."""
-        return self._fit(self._new_pipeline(), recordings(sources, ReadOptions(**reading)), progress)
-
-    def partial_fit(self, sources: Any, *, progress: Progress = silent, **reading: Any) -> Self:
-        """Add footage that is trusted to be normal, such as a false alarm, and refit. It takes a new mask or seed."""
         found = recordings(sources, ReadOptions(**reading))
-        if not hasattr(self, "fitted_"):
-            return self._fit(self._new_pipeline(), found, progress, adjust=offline.trusted)
-        earlier = self._as_fitted(free=("mask", "random_state")).basis
-        ignored = earlier.pipeline.ignored if self.mask is None else read_mask(self.mask)
-        pipeline = replace(earlier.pipeline, random_state=self.random_state, ignored=ignored)
-        return self._fit(pipeline, found, progress, earlier=earlier, adjust=offline.trusted)
+        return self._learnt(self._fitting(self._new_pipeline(), progress).fit(found), found)
+
+    def partial_fit(
+        self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = silent, **reading: Any
+    ) -> Self:
+        """Add footage that is trusted to be normal, such as a false alarm, as a lesson. It takes a new mask or seed."""
+        found, threshold = recordings(sources, ReadOptions(**reading)), self._threshold(false_alarms_per_hour)
+        earlier = self._as_fitted(free=("mask", "random_state")) if hasattr(self, "fitted_") else None
+        pipeline = earlier.pipeline if earlier else self._new_pipeline()
+        if earlier and (self.mask is not self._fitted_mask or self.random_state != pipeline.random_state):
+            ignored = pipeline.ignored if self.mask is None else read_mask(self.mask)
+            pipeline = replace(pipeline, random_state=self.random_state, ignored=ignored)
+        return self._learnt(self._fitting(pipeline, progress).add(found, earlier, min(threshold, 0.0)), found)
+
+    def forget(self, *lessons: int, progress: Progress = silent) -> Self:
+        """Undo the lessons with these numbers; `lessons_` lists them."""
+        fitted = self._as_fitted()
+        self._fitted = self._fitting(fitted.pipeline, progress).forget(fitted, lessons)
+        return self
 
     def detect(
         self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = silent, **reading: Any
@@ -133,7 +154,7 @@ class Detector:
         """Learn from unvetted footage, discounting its incidents, and then find them. It is decoded once."""
         pipeline, threshold = self._new_pipeline(), self._threshold(false_alarms_per_hour)
         found = recordings(sources, ReadOptions(**reading))
-        fitted, parts = offline.scan(pipeline, found, threshold, n_workers(self.n_jobs), progress)
+        fitted, parts = offline.scan(self._fitting(pipeline, progress), found, threshold)
         return self._keep(fitted, found)._result(parts, threshold)
 
     def stream(self, name: str = "stream", *, false_alarms_per_hour: float | None = None) -> Stream:
@@ -172,8 +193,11 @@ class Detector:
         params: dict[str, Any] = self.get_params() | {"ignored": read_mask(self.mask)}
         return self.pipeline_type(**{field.name: params[field.name] for field in fields(self.pipeline_type)})
 
-    def _fit(self, pipeline: Pipeline, found: list[Recording], progress: Progress, **settings: Any) -> Self:
-        self._keep(offline.fit(pipeline, found, n_workers(self.n_jobs), progress, **settings), found)
+    def _fitting(self, pipeline: Pipeline, progress: Progress) -> Fitting:
+        return Fitting(pipeline, n_workers(self.n_jobs), progress)
+
+    def _learnt(self, fitted: Fitted, found: list[Recording]) -> Self:
+        self._keep(fitted, found)
         for log in self.sources_:
             if log.error:
                 warnings.warn(f"{log.source}: {log.error}", InputWarning, stacklevel=3)

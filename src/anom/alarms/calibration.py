@@ -13,7 +13,7 @@ from numpy import ndarray
 
 from anom.alarms.channel import Prior
 from anom.alarms.evidence import Evidence, Scores
-from anom.alarms.lessons import Relief, relief_at
+from anom.alarms.lessons import Examples, relieved
 from anom.common.arrays import group_max
 
 MOST_PEAKS = 40  # in a tail; with more footage the tail starts higher, and less is extrapolated
@@ -49,7 +49,7 @@ class Calibration:
     backed_s: float  # the left-out footage behind it
     stretch: float = 1.0  # with `shift`, corrects the scores of all channels together
     shift: float = 0.0
-    reliefs: tuple[Relief, ...] = ()
+    taught: tuple[Examples, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.stretch > 0:
@@ -69,10 +69,19 @@ class Calibration:
         # Well below any threshold, the rarely used channels give way, so that their noise does not order the rows.
         scores += minor * np.minimum(scores - YIELDING_BELOW, 0)
         scores = scores * self.stretch + self.shift
-        if self.reliefs:
-            scores -= [relief_at(self.reliefs, kind, evidence.readings[kind].places) for kind in self.tails]
+        if self.taught:
+            scores = np.array([relieved(self.taught, evidence, *own) for own in zip(self.tails, scores, strict=True)])
         # Rounding hides the last bits, which depend on how the input was cut into blocks.
         return Scores(tuple(self.tails), np.round(np.maximum(scores, LOWEST_SCORE), 3))
+
+    def needed(self, kind: str, threshold: float) -> float:
+        """The value from which a channel reaches `threshold`, lessons aside: the reverse of `scores`."""
+        tail, score = self.tails[kind], (threshold - self.shift) / self.stretch
+        if tail.minor and score < YIELDING_BELOW:
+            score = (score + YIELDING_BELOW) / 2
+        rarity = (score - tail.score_at_level) * math.log(10)
+        excess = tail.n_peaks * math.expm1(min(rarity / tail.n_peaks, 50)) if rarity > 0 else rarity
+        return tail.level + tail.scale * excess
 
 
 def threshold_for(false_alarms_per_hour: float) -> float:

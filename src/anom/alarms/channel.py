@@ -21,9 +21,14 @@ class Channel:
     """
 
     kind: ClassVar[str]
+    title: ClassVar[str]  # such events, as an operator would call them
     prior: ClassVar[Prior]
     brings: ClassVar[tuple[str, ...]] = ()  # kinds of evidence that such an offence gives too, and that are part of it
     fills_scene: ClassVar[bool] = False  # it is a state of the whole scene, and not one offender's or one place's
+
+    def shortfall(self, model: Any, needed: float) -> str | None:
+        """Why a plain offence of this kind would be missed, when a value of `needed` raises an event; or None."""
+        return None
 
     def check(self, model: Any) -> None:
         """Raise ValueError if what it learnt does not fit the rest of the model, as in a damaged file."""

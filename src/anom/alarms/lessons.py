@@ -1,4 +1,4 @@
-"""What trusted footage taught: where it still raises an alarm, that kind of alarm needs more than it showed."""
+"""Examples of alarms that were taught to be false. Only like things, in that place, need more evidence."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,44 +7,56 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.evidence import Evidence, Scores
-from anom.alarms.tracking import RELEASE, around_alarms
+from anom.alarms.tracking import RELEASE
+from anom.common.arrays import group_max, require_shape
 
-SPACING, RADIUS = 0.5, 1.5  # between the places of reliefs, and around each; in units of the model's reach
-HEADROOM = 1.5  # times the taught score, so that the next alarm like it is quiet too
+HEADROOM = 1.5  # times the taught excess over the threshold, so that the next alarm like it is quiet too
+QUIET = RELEASE + 0.1  # below the threshold, where a score keeps no event open
 
 
 @dataclass(frozen=True)
-class Relief:
-    """The score taken off one kind of alarm within `radius` of a place."""
+class Examples:
+    """The suspects that one lesson showed for one kind."""
 
+    lesson: int
     kind: str
-    x: float
-    y: float
-    radius: float
-    amount: float
+    quiet: float  # the score that whatever is like them is brought down to
+    traits: ndarray  # (n, n_traits): see `Evidence.traits`
+    places: ndarray  # (n, 2)
+    amounts: ndarray  # the most that is taken off for each
+
+    def __post_init__(self) -> None:
+        require_shape(self.traits, len(self.amounts), None)
+        require_shape(self.places, len(self.amounts), 2)
+
+    def relieved(self, scores: ndarray, traits: ndarray) -> ndarray:
+        """The `scores` of suspects that have these `traits`, once those like the examples are brought down."""
+        from scipy.spatial import cKDTree
+
+        high = np.flatnonzero(scores > self.quiet)
+        alike = cKDTree(traits[high]).sparse_distance_matrix(cKDTree(self.traits), 1.0, output_type="ndarray")
+        amounts = group_max(high[alike["i"]], self.amounts[alike["j"]], len(scores))
+        return np.maximum(scores - amounts, np.minimum(scores, self.quiet))
 
 
-def relief_at(reliefs: Iterable[Relief], kind: str, places: ndarray) -> ndarray:
-    """The largest relief that holds at each of `places`, (n, 2)."""
-    amounts = np.zeros(len(places))
-    for relief in reliefs:
-        if relief.kind == kind:
-            near = np.hypot(*(places - (relief.x, relief.y)).T) <= relief.radius
-            np.maximum(amounts, relief.amount * near, out=amounts)
-    return amounts
+def relieved(taught: Iterable[Examples], evidence: Evidence, kind: str, scores: ndarray) -> ndarray:
+    """One channel's `scores` after all lessons. Their reliefs do not add up."""
+    own = [examples for examples in taught if examples.kind == kind and (scores > examples.quiet).any()]
+    if not own:
+        return scores
+    traits = evidence.traits(kind)
+    return np.min([examples.relieved(scores, traits) for examples in own], axis=0)
 
 
-def learn_reliefs(taught: Iterable[tuple[Evidence, Scores]], reach: float, merge_s: float) -> tuple[Relief, ...]:
-    amounts: dict[tuple[str, float, float], float] = {}
-    spacing = SPACING * reach
-    for evidence, scores in taught:
-        suspects = around_alarms(evidence, scores, merge_s)[1]
-        for kind in scores.kinds:
-            for suspect in suspects[scores[kind][suspects] >= -RELEASE]:
-                meanwhile = np.abs(evidence.suspect_s[suspects] - evidence.suspect_s[suspect]) <= merge_s
-                amount = HEADROOM * scores[kind][suspects[meanwhile]].max() + 2 * RELEASE
-                blobs = evidence.explain(suspect, kind).blobs
-                places = [evidence.readings[kind].places[suspect], *(blobs.centres[blobs.blamed] if blobs else ())]
-                for x, y in (np.round(np.array(places) / spacing) * spacing).tolist():
-                    amounts[kind, x, y] = max(amounts.get((kind, x, y), 0.0), float(amount))
-    return tuple(Relief(kind, x, y, RADIUS * reach, amount) for (kind, x, y), amount in amounts.items())
+def examples_in(lesson: int, evidence: Evidence, scores: Scores, threshold: float, merge_s: float) -> list[Examples]:
+    """Whatever raises an event at `threshold`, or comes near enough to keep one open."""
+    found = []
+    for kind in scores.kinds:
+        suspects = np.flatnonzero(scores[kind] >= threshold - RELEASE)
+        if len(suspects):
+            times_s, excess = evidence.suspect_s[suspects], scores[kind][suspects] - threshold
+            firsts, ends = np.searchsorted(times_s, times_s - merge_s), np.searchsorted(times_s, times_s + merge_s)
+            peaks = np.array([max(excess[first:end].max(), 0) for first, end in zip(firsts, ends, strict=True)])
+            traits, places = evidence.traits(kind)[suspects], evidence.readings[kind].places[suspects]
+            found.append(Examples(lesson, kind, threshold - QUIET, traits, places, HEADROOM * peaks + 2 * RELEASE))
+    return found

@@ -1,3 +1,4 @@
+import shlex
 import warnings
 from pathlib import Path
 from typing import Any
@@ -5,8 +6,10 @@ from typing import Any
 import click
 
 from anom.cli import options
+from anom.cli.learnt import backing_lines, cost_lines, lesson_line, readiness_lines
+from anom.cli.results import input_lines
 from anom.cli.terminal import complain, progress_bars, say
-from anom.common import forms, guard, phrases
+from anom.common import forms, guard
 from anom.errors import InputError, InputWarning
 
 
@@ -15,7 +18,10 @@ from anom.errors import InputError, InputWarning
 @options.inputs
 @click.option("-o", "--output", type=options.FILE, help="The model file to write.  [default: the one to --update]")
 @click.option(
-    "--update", type=options.FILE, metavar="MODEL", help="Add the input to this model, as trusted to be normal."
+    "--update",
+    type=options.FILE,
+    metavar="MODEL",
+    help="Add the input to this model as a lesson: it is trusted to be normal.",
 )
 @options.learning
 @options.false_alarms
@@ -37,6 +43,7 @@ def command(
     INPUT is a video, folder, glob or camera URL, or for traffic also a track table.
     """
     from anom import load
+    from anom.alarms.calibration import threshold_for
 
     output = output or update
     if output is None or (paper and update):
@@ -48,15 +55,16 @@ def command(
     )
     if detector.name != kind:
         raise InputError(f"{update}: this is a {detector.name} model")
+    before = detector.fitted_ if update else None
     with progress_bars() as progress, warnings.catch_warnings(action="ignore", category=InputWarning):
         (detector.partial_fit if update else detector.fit)(inputs, progress=progress, **reading)
     detector.save(output)
-    backed_s, rate = detector.calibration_.backed_s, detector.false_alarms_per_hour
-    say(f"Saved {output}. False alarms: {rate:g} an hour, backed by {phrases.duration(backed_s)} of left-out footage.")
-    if backed_s * rate < 3600:
-        say(f"That rate is extrapolated: {phrases.duration(3600 / rate)} of footage or more would measure it.")
-    if detector.discounted_s_:
-        say(f"{phrases.duration(detector.discounted_s_)} looked like incidents, and was discounted.")
+    say(f"Saved {output}.", *backing_lines(detector), *readiness_lines(detector.fitted_, detector.readiness_))
+    if before:
+        lesson, threshold = detector.lessons_[-1], threshold_for(detector.false_alarms_per_hour)
+        say(lesson_line(lesson), *cost_lines(before, detector.fitted_, threshold))
+        say(f"To undo it: anom forget {shlex.quote(str(output))} {lesson['lesson']}")
+    say(*input_lines(detector.sources_))
     errors = [f"{log.source}: {log.error}" for log in detector.sources_ if log.error]
     complain(*errors)
     return int(bool(errors))

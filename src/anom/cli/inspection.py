@@ -6,8 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from anom.alarms.calibration import threshold_for
+from anom.cli.learnt import lesson_line
 from anom.common import forms, guard
-from anom.outputs.tables import log_record
+from anom.outputs.tables import log_record, readiness_record
 from anom.sources.inputs import recordings
 from anom.sources.options import ReadOptions
 from anom.sources.tables.track_table import TrackTable
@@ -34,10 +36,15 @@ def describe_model(path: Path, page: Path) -> dict[str, Any]:
         "masked_share": 0.0 if detector.ignored_ is None else round(float(detector.ignored_.mean()), 3),
         "calibrated_on_s": round(detector.calibration_.backed_s, 1),
         "discounted_s": round(detector.discounted_s_, 1),
+        "readiness": readiness_record(detector.fitted_, threshold_for(detector.false_alarms_per_hour)),
+        "lessons": detector.lessons_,
         "learnt": [f"{sketch.group}: {sketch.title}" for sketch in sketches],
     }
+    lessons = [lesson_line(lesson) for lesson in facts["lessons"]]
     learnt = pages.learnt(sketches, detector.view_.picture if detector.view_ else None)
-    guard.write_text(page, forms.PAGE, pages.render("model.html", name=path.name, facts=facts, learnt=learnt))
+    guard.write_text(
+        page, forms.PAGE, pages.render("model.html", name=path.name, facts=facts, lessons=lessons, learnt=learnt)
+    )
     return facts
 
 

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from anom.cli.learnt import readiness_lines
 from anom.cli.terminal import complain, printable, progress_bars, say
 from anom.common import guard, phrases
 
 if TYPE_CHECKING:
     from anom.outputs.result import Result
+    from anom.sources.log import SourceLog
 
-TOP_EVENTS = 8
+TOP_EVENTS = TOP_NOTES = 8
 
 
 def run_and_save(run: Callable[..., "Result"], output: Path, clips: bool, no_report: bool, backdrop: str | None) -> int:
@@ -52,8 +54,23 @@ def show_result(result: "Result", written: Path) -> None:
             cells = Path(event.source).name, time_label(logs[event.source], event.start_s), event.kind, event.reason
             table.add_row(f"{event.score:.1f}", *map(printable, cells))
         Console(stderr=True, markup=False, emoji=False, highlight=False).print(table)
-    analysed_s, blind_s = (sum(getattr(s.log, name) for s in result.sources) for name in ("analysed_s", "blind_s"))
-    blind = f", blind for {phrases.duration(blind_s)}" if blind_s >= 0.5 else ""
-    if n_dropped := sum(source.log.details.get("rows_dropped", 0) for source in result.sources):
-        say(f"Dropped {phrases.counted(n_dropped, 'row')}: repeated, or without a usable id, time or position.")
+    read = [source.log for source in result.sources]
+    analysed_s, blind_s = sum(log.analysed_s for log in read), sum(log.blind_s for log in read)
+    causes = dict.fromkeys(kind for log in read for kind in (*log.blinded_s, *(gap.kind for gap in log.gaps)))
+    blind = f", blind for {phrases.duration(blind_s)} ({', '.join(causes)})" if blind_s >= 0.5 else ""
+    say(
+        *input_lines(read),
+        *readiness_lines(result.fitted, result.fitted.readiness(result.threshold), only_unready=True),
+    )
     say(f"{phrases.counted(len(events), 'event')} in {phrases.duration(analysed_s)}{blind}: see {written}")
+
+
+def input_lines(logs: list["SourceLog"]) -> list[str]:
+    """What the readers had to say, short of errors."""
+    notes = [f"{log.source}: {note}" for log in logs for note in log.notes]
+    lines = notes[:TOP_NOTES] + [f"And {len(notes) - TOP_NOTES} more such notes."] * (len(notes) > TOP_NOTES)
+    if n_dropped := sum(log.details.get("rows_dropped", 0) for log in logs):
+        lines.append(
+            f"Dropped {phrases.counted(n_dropped, 'row')}: repeated, or without a usable id, time or position."
+        )
+    return lines

@@ -63,3 +63,8 @@ def join_records(parts: Sequence[ndarray], dtype: np.dtype) -> ndarray:
 def as_pairs(vectors: ndarray) -> ndarray:
     """Complex numbers x + iy as an array whose last axis is (x, y)."""
     return np.stack([vectors.real, vectors.imag], -1)
+
+
+def weighted_quantile(values: ndarray, weights: ndarray, quantile: float) -> float:
+    """Over all of two arrays of one shape."""
+    return float(np.quantile(values.ravel(), quantile, weights=weights.ravel() + 1e-30, method="inverted_cdf"))

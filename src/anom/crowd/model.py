@@ -13,7 +13,7 @@ from anom.crowd.observed import N_CONTEXT, Observed
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 
-LEAST_CUBOIDS, LEAST_MOTION = 8, 0.02  # to learn from, each with this weighted speed in cells a second
+LEAST_CUBOIDS = 8  # that move, to learn from
 CUBOIDS_PER_WORD = 20  # at least
 N_CLASSES = 4  # of length, in the codebook
 SHAPE_WEIGHT = 0.7  # of a cuboid's force profiles, beside its place and velocity
@@ -70,7 +70,7 @@ def learn_model(
     """A model without its channels, or None if too little moves."""
     from anom.topics.sampling import choose_n_topics, sample
 
-    if np.count_nonzero(seen.weight * seen.speed > LEAST_MOTION) < LEAST_CUBOIDS:
+    if np.count_nonzero(seen.is_moving) < LEAST_CUBOIDS:
         return None
     (width, height), n_cuboids = size, len(seen.cuboids)
     overall_speed = usual_speeds(seen, (height // (BIN * CELL), width // (BIN * CELL)), np.ones(n_cuboids))

@@ -13,6 +13,7 @@ from anom.pipeline.blocks import Block
 STILL_WEIGHT = 2.5  # flow weight that is counted as standing still, so that a speck cannot be fast
 FULL_WEIGHT = 6.0  # the flow weight of a whole small person
 SHUFFLING_PACE, TRAVELLING_PACE = 0.2, 0.6  # times the usual speed
+LEAST_MOTION = 0.02  # cells a second, times the weight
 PLACE_WEIGHT = 4.0  # in a word, crossing the view counts as much as this many times the usual speed
 N_CONTEXT = 4  # a word's place and velocity
 
@@ -55,6 +56,11 @@ class Observed:
     def window_s(self) -> ndarray:
         """The length of each window's row of time."""
         return self.windows["end_s"] - self.windows["start_s"]
+
+    @property
+    def is_moving(self) -> ndarray:
+        """Whether each cuboid is more than noise."""
+        return self.weight * self.speed > LEAST_MOTION
 
     def pixel_boxes(self, chosen: slice) -> ndarray:
         """(n, 4): x0, y0, x1, y1 in analysis pixels."""

@@ -4,11 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from numpy import ndarray
+
 from anom.alarms.evidence import Cause
 from anom.common.params import require_choice, require_range
 from anom.crowd.channels import BY_SCORING
 from anom.crowd.channels.base import CrowdChannel
 from anom.crowd.cuboids import AREA, FEATURES, CuboidExtractor
+from anom.crowd.force import CELL
 from anom.crowd.model import CrowdModel, learn_model
 from anom.crowd.observed import Observed
 from anom.crowd.scoring import CrowdScorer
@@ -76,6 +79,13 @@ class CrowdPipeline(Pipeline):
     def scorer(self, model: CrowdModel) -> CrowdScorer:
         longest_row_s = LONGEST_ROW_S if self.scoring == "surprise" else math.inf
         return CrowdScorer(model, self.hop / (self.rate or ASSUMED_FPS), longest_row_s)
+
+    def moves(self, block: Block) -> bool:
+        return bool(Observed.of(block).is_moving.any())
+
+    def places(self, block: Block) -> ndarray:
+        seen = Observed.of(block)
+        return seen.place[seen.is_moving] * CELL
 
     def discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
         spoiling = {channel.kind for channel in self.channel_types if channel.spoils_training}

@@ -11,6 +11,7 @@ from typing import Any
 from numpy import ndarray
 
 from anom.alarms.events import EVENT_COLUMNS, Event
+from anom.pipeline.fitted import Fitted
 from anom.pipeline.result import Analysis
 from anom.sources.log import SourceLog
 
@@ -49,7 +50,16 @@ def summary_of(analysis: Analysis) -> dict[str, Any]:
         "false_alarms_per_hour": float(f"{10**-analysis.threshold:.6g}"),
         "threshold": round(analysis.threshold, 3) + 0.0,
         "calibrated_on_s": round(analysis.fitted.calibration.backed_s, 1),
+        "readiness": readiness_record(analysis.fitted, analysis.threshold),
         "sources": [log_record(part.log) | {"events": len(part.events)} for part in analysis.sources],
+    }
+
+
+def readiness_record(fitted: Fitted, threshold: float) -> dict[str, dict[str, Any]]:
+    """For each kind of event: its title, whether the model is ready to see it, and if not, why."""
+    return {
+        kind: {"title": fitted.model.channels[kind].title, "ready": why is None, "why": why}
+        for kind, why in fitted.readiness(threshold).items()
     }
 
 

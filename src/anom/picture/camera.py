@@ -10,7 +10,7 @@ from numpy import ndarray
 from anom.picture.patches import follow
 from anom.picture.view import View
 from anom.sources.log import SourceLog
-from anom.sources.video.frames import Frame, Pyramid, build_pyramid
+from anom.sources.video.frames import LONGEST_STEP_S, Frame, Pyramid, build_pyramid
 
 # Shares are of the smallest picture's pixels, and levels are grey levels.
 CHANGE = 4  # levels by which a pixel counts as changed
@@ -25,6 +25,7 @@ MOVING_SHARE = 0.003
 ALIVE_NOISE = 0.25  # levels, in the mean
 LONGEST_REPEAT_S = 1.0  # a picture that stands for longer is frozen
 LONG_STILL_S = 10.0
+LOW_RATE_STEPS, LONGEST_LAPSE_S = 3, 600.0  # long steps in a row, and the longest that is one of them
 SETTLE_S = 0.4
 RETRY_S = 1.0
 LEARN_EVERY_S, LEARN_SLOWING = 1.0, 50  # the interval grows by a second with every so many frames learnt
@@ -57,15 +58,16 @@ class FramePair(NamedTuple):
 
 
 class CameraMonitor:
-    """Turns one source's frames into pairs. While `learning`, it adds to the view and never rejects one."""
+    """Turns one source's frames into pairs. While `learning` it adds to the view, and with `any_view` rejects none."""
 
-    def __init__(self, log: SourceLog, view: View | None, learning: bool = False) -> None:
-        self.log, self.view, self.learning = log, view, learning
+    def __init__(self, log: SourceLog, view: View | None, learning: bool = False, any_view: bool = False) -> None:
+        self.log, self.view, self.learning, self._any_view = log, view, learning, any_view
         self._seen: Frame | None = None  # the last frame offered
         self._passed: FramePair | None = None  # the last pair, if the next may continue it
         self.blind: str | None = None  # the condition that keeps frames from the detector
         self._changed = 0.0  # the share of pixels that changed in the last step
         self._peak = 0.0  # the largest change of a pixel in the last step that had any
+        self._n_long_steps, self._slow_since_s = 0, 0.0
         self._still_since_s = math.inf
         self._shaken_s = self._located_s = self._learnt_s = -math.inf
         self._shift: tuple[int, int] | None = None  # None until the view is found
@@ -75,6 +77,7 @@ class CameraMonitor:
 
     def check(self, frame: Frame) -> FramePair | None:
         """The frame in a pair, or None while the detector must be blind."""
+        self._check_rate(frame)
         previous, self._seen = None if frame.fresh else self._seen, frame
         since_s = previous.time_s if previous else frame.time_s
         blind = self._diagnose(previous, frame)
@@ -82,12 +85,25 @@ class CameraMonitor:
             return None
         if blind:
             since_s = self._passed.time_s if self._passed else since_s
-            self.log.add_condition(blind, since_s, frame.time_s)
-            self.log.blind_s += frame.time_s - since_s
+            self.log.add_condition(blind, since_s, frame.time_s, blind=True)
             self._passed, self.blind = None, blind
             return None
         self.blind = None
         return self._pair(frame)
+
+    def _check_rate(self, frame: Frame) -> None:
+        """One long step is a gap. Several in a row, with something going on, are a rate that is too low."""
+        last = self._seen
+        if last is None or not LONGEST_STEP_S < frame.time_s - last.time_s < LONGEST_LAPSE_S:
+            self._n_long_steps = 0
+            return
+        self._n_long_steps += 1
+        if self._n_long_steps == 1:
+            self._slow_since_s = last.time_s
+        if self._n_long_steps >= LOW_RATE_STEPS:
+            if cv2.norm(frame.pyramid[1], last.pyramid[1], cv2.NORM_INF) > MOVING_PEAK:
+                self.log.add_condition("low_frame_rate", self._slow_since_s, frame.time_s, blind=True)
+            self._slow_since_s = frame.time_s
 
     def _diagnose(self, previous: Frame | None, frame: Frame) -> str | None:
         small = frame.pyramid[-1]
@@ -169,11 +185,11 @@ class CameraMonitor:
             return "view_mismatch"
         self._located_s = frame.time_s
         self.view = self.view or View.of(frame.pyramid)
-        self._shift = self.view.locate(frame.pyramid) or (self._last_shift if self.learning else None)
+        self._shift = self.view.locate(frame.pyramid) or (self._last_shift if self._any_view else None)
         if self._shift is None:
             if not (calm or lost):
                 return None
-            self.log.error = "the view does not match the model's: another camera, or this one was turned"
+            self.log.fail("the view does not match the model's: another camera, or this one was turned")
             return "view_mismatch"
         if self._shift != self._last_shift:
             self.log.add_condition("view_moved", frame.time_s, frame.time_s)

@@ -9,6 +9,7 @@ from anom.common.arrays import join_records
 from anom.picture.camera import Placement
 from anom.sources.tables.detections import from_mercator
 
+BATCH_BYTES = 1 << 20
 OVERHEAD_BYTES = 200  # what a block counts for beyond its arrays
 
 
@@ -25,7 +26,8 @@ class Block:
     axes: str = "video"  # or those of `Detections`
     names: dict[int, str] = field(default_factory=dict)  # the input's own id for each track number
     label: int = -1  # the clip category that the user gave
-    trusted: bool = False
+    lesson: int = 0  # the number of the lesson that added it, or 0 for the first training
+    familiar: bool = False  # it holds something rare that recurs, and is no incident
 
     @property
     def n_bytes(self) -> int:
@@ -49,18 +51,18 @@ def concatenated(blocks: Sequence[Block]) -> Block:
     return replace(blocks[0], end_s=blocks[-1].end_s, arrays=arrays, last=blocks[-1].last, names=names)
 
 
-def batched(blocks: Iterable[Block], n_bytes: int) -> Iterator[Block]:
-    """Blocks concatenated up to about `n_bytes`, because scoring costs less in bulk."""
-    batch: list[Block] = []
+def grouped(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """Consecutive blocks of one segment, about BATCH_BYTES at a time, because scoring costs less in bulk."""
+    group: list[Block] = []
     size = 0
     for block in blocks:
-        batch.append(block)
+        if group and (block.fresh or size >= BATCH_BYTES):
+            yield group
+            group, size = [], 0
+        group.append(block)
         size += block.n_bytes
-        if block.last or size >= n_bytes:
-            yield concatenated(batch)
-            batch, size = [], 0
-    if batch:
-        yield concatenated(batch)
+    if group:
+        yield group
 
 
 def runs_of(blocks: Iterable[Block | None], chosen: Iterable[bool]) -> list[list[Block]]:

@@ -3,15 +3,18 @@
 import math
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 
 import numpy as np
 
+from anom.common import phrases
 from anom.common.progress import Progress
 from anom.common.threads import made_ahead
 from anom.errors import InputError
 from anom.picture.camera import CameraMonitor, Placement
 from anom.picture.view import View
 from anom.pipeline.blocks import Block
+from anom.pipeline.holes import BREAK_S, rows_after_holes
 from anom.pipeline.stages import Extractor, Pipeline
 from anom.sources.inputs import Footage, Recording
 from anom.sources.log import SourceLog
@@ -26,7 +29,8 @@ NOTHING_THERE = "nothing lies in the stretch asked for"
 class Extraction:
     """One source's features, in blocks of the pipeline's length. If `live`, each push gives what it can.
 
-    `axes` are those of the model's features, or None while the first input is learnt.
+    `axes` are those of the model's features, or None while the first input is learnt. `CameraMonitor` explains
+    `learning` and `any_view`.
     """
 
     def __init__(
@@ -38,10 +42,11 @@ class Extraction:
         *,
         live: bool = False,
         learning: bool = False,
+        any_view: bool = False,
     ) -> None:
         self.pipeline, self.axes, self._live = pipeline, axes, live
         self.sampler = Sampler(pipeline.frame_rate, pipeline.area, view.size if view else None)
-        self.monitor = CameraMonitor(log, view, learning)
+        self.monitor = CameraMonitor(log, view, learning, any_view)
         self._extractor: Extractor | None = None
         self._start_s = self._end_s = 0.0
         self._fresh = True
@@ -122,9 +127,16 @@ class Extraction:
             return
         if not len(detections):
             raise InputError(NOTHING_THERE)
+        time_s, edges = detections.time_s, [0, *rows_after_holes(detections).tolist(), len(detections)]
+        for first, end in pairwise(edges):
+            if first:
+                _report_hole(table.log, float(time_s[first - 1]), float(time_s[first]))
+            yield from self._read_rows(detections[first:end])
+
+    def _read_rows(self, detections: Detections) -> Iterator[Block]:
         first, time_s, block_s = 0, detections.time_s, self.pipeline.block_s
         while first < len(time_s):
-            if first:  # empty blocks are never made, so a day between two rows costs nothing
+            if first:  # empty blocks are never made, so a quiet night costs nothing
                 self._start_s = max(self._start_s, time_s[first] // block_s * block_s)
             until_s = float(time_s[first] // block_s + 1) * block_s
             end = max(int(np.searchsorted(time_s, until_s)), first + 1)
@@ -133,6 +145,13 @@ class Extraction:
             )
             first = end
         yield from self.finish()
+
+
+def _report_hole(log: SourceLog, start_s: float, end_s: float) -> None:
+    log.add_gap("no_rows", start_s, end_s)
+    if end_s - start_s < BREAK_S:
+        hole = f"{phrases.duration(end_s - start_s)} from {log.wall_time(start_s) or phrases.clock(start_s)}"
+        log.fail(f"it has no rows for {hole}, with busy traffic on both sides: that time was not judged")
 
 
 def read_blocks(recording: Recording, extraction: Extraction, threaded: bool, progress: Progress) -> Iterator[Block]:

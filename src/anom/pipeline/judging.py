@@ -10,6 +10,7 @@ from anom.alarms.tracking import RELEASE, EventRules, EventTracker, Row, Sightin
 from anom.common.arrays import group_max
 from anom.pipeline.blocks import Block
 from anom.pipeline.fitted import Fitted
+from anom.pipeline.matching import InputCheck
 from anom.pipeline.stages import Scorer
 from anom.sources.log import SourceLog
 
@@ -22,16 +23,20 @@ class Judge:
     def __init__(self, fitted: Fitted, threshold: float, log: SourceLog) -> None:
         self._fitted, self._log = fitted, log
         self._scorer: Scorer | None = None
+        self.check = InputCheck(fitted.pipeline, fitted.model, log)
         rules = EventRules(threshold, fitted.pipeline.merge_s, fitted.model.reach, fitted.model.channels)
         self.tracker = EventTracker(log.source, rules, log.wall_time)
 
     def push(self, block: Block) -> tuple[ndarray, list[Update]]:
+        if not self.check.admitted([block]):
+            self._scorer = None
+            return np.zeros(0, ROW), self.tracker.close()
         if block.fresh or self._scorer is None:
             self._scorer = self._fitted.pipeline.scorer(self._fitted.model)
         evidence = self._scorer.push(block)
         if evidence is None:
             return np.zeros(0, ROW), []
-        self._log.analysed_s += float((evidence.end_s - evidence.start_s).sum())
+        self._log.add_analysed(float(evidence.start_s[0]), float(evidence.end_s[-1]))
         return judge(evidence, self._fitted.calibration.scores(evidence), self.tracker, block.to_input)
 
 

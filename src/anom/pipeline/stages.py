@@ -107,6 +107,18 @@ class Pipeline(ABC):
     def scorer(self, model: Any) -> Scorer: ...
 
     @abstractmethod
+    def moves(self, block: Block) -> bool:
+        """Whether anything moves in it. No model is needed to tell."""
+
+    @abstractmethod
+    def places(self, block: Block) -> ndarray:
+        """(n, 2): where things are in it."""
+
+    def mismatch(self, model: Any, block: Block, has_matched: bool) -> str | None:
+        """Why a tracker's points cannot be judged by `model`, or with None by any. See `InputCheck`."""
+        return None
+
+    @abstractmethod
     def discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
         """`block` without the causes of an incident, or None if it must go whole."""
 

@@ -14,6 +14,7 @@ from anom.errors import InputError
 from anom.pipeline.blocks import Block
 from anom.pipeline.extraction import INSTANT_S, Extraction
 from anom.pipeline.fitted import Fitted
+from anom.pipeline.holes import SHORTEST_HOLE_S
 from anom.pipeline.judging import ROW, Judge
 from anom.sources.inputs import Recording
 from anom.sources.log import SourceLog
@@ -38,6 +39,7 @@ class Stream:
         self._extraction = Extraction(fitted.pipeline, log, fitted.basis.view, self._axes, live=True)
         self._judge, self._cleaner = Judge(fitted, threshold, log), FrameCleaner(log)
         self._now_s = -math.inf
+        self._untold: list[Update] = []
         self.log, self.sampler, self.require_kind = log, self._extraction.sampler, self._extraction.require_kind
         self.rows = np.zeros(0, ROW)
 
@@ -67,11 +69,17 @@ class Stream:
         places = np.asarray(positions, float) if len(ids) else np.zeros((0, 2))
         if places.shape not in ((len(ids), 2), (len(ids), 4)) or (classes is not None and len(classes) != len(ids)):
             raise InputError("each id needs a point or a box, and a class if any has one")
+        previous_s, was_matching = self._now_s, self._judge.check.cause is None
         self._advance(time_s)
         x, y = places.reshape(len(ids), places.shape[1] // 2, 2).mean(1).T
         users = None if classes is None else Labels.one_each(classes)
         pushed = Detections.of(np.full(len(ids), float(time_s)), Labels.one_each(ids), x, y, users, self._axes)
-        return self._judge_blocks([self._extraction.push_detections(self._cleaner.push(pushed), time_s + INSTANT_S)])
+        blocks = []
+        if SHORTEST_HOLE_S <= time_s - previous_s < math.inf:
+            self.log.add_gap("no_rows", previous_s, time_s)
+            blocks = self._extraction.finish()
+        blocks.append(self._extraction.push_detections(self._cleaner.push(pushed), time_s + INSTANT_S))
+        return self._refusing(self._judge_blocks(blocks), was_matching)
 
     def read(self, recording: Recording) -> Iterator[list[Update]]:
         """Push all of a recording, a block at a time."""
@@ -83,7 +91,17 @@ class Stream:
     def close(self, end_s: float | None = None) -> list[Update]:
         """Score what is pending and end open events. Input may go on afterwards, as after an outage."""
         self.sampler.interrupt()
-        return self._judge_blocks(self._extraction.finish(end_s or math.inf)) + self._judge.tracker.close()
+        was_matching = self._judge.check.cause is None and self._now_s > -math.inf
+        updates = self._judge_blocks(self._extraction.finish(end_s or math.inf)) + self._judge.tracker.close()
+        return self._refusing(updates, was_matching)
+
+    def _refusing(self, updates: list[Update], was_matching: bool) -> list[Update]:
+        """Pushed tracks that stop matching the model are refused once. The next call gives the ends of open events."""
+        updates, self._untold = self._untold + updates, []
+        if was_matching and (cause := self._judge.check.cause):
+            self._untold = updates
+            raise InputError(f"{self.log.source}: {cause}")
+        return updates
 
     def _advance(self, time_s: float) -> None:
         if not self._now_s <= time_s < LARGEST:

@@ -8,7 +8,6 @@ from numpy import ndarray
 
 from anom.alarms.calibration import Calibration, calibrate, corrected, outlier_bounds, peaks_of
 from anom.alarms.evidence import Cause, Evidence
-from anom.alarms.lessons import learn_reliefs
 from anom.alarms.tracking import around_alarms
 from anom.common.progress import Progress, silent
 from anom.common.threads import single_threaded_libraries
@@ -16,6 +15,7 @@ from anom.errors import InputError
 from anom.pipeline.blocks import Block, concatenated, runs_of
 from anom.pipeline.fitted import Basis, Fitted
 from anom.pipeline.stages import Model
+from anom.pipeline.teaching import taught
 
 N_FOLDS = 5
 BLOCKS_PER_DEAL, MOST_DEALS = 100, 4  # long input is dealt out to the folds in several rounds
@@ -46,10 +46,14 @@ class LeftOut:
     evidence: Evidence
     discounted: ndarray  # whether each row is taken for an incident
 
+    def block_at(self, times_s: ndarray) -> ndarray:
+        """Counted from the run's first."""
+        return np.searchsorted(self.block_starts_s, times_s, "right").clip(1) - 1
+
 
 def train(basis: Basis, n_threads: int, progress: Progress = silent) -> Fitted:
     with single_threaded_libraries:
-        fitted = _Training(basis, n_threads, progress).run()
+        fitted = taught(_Training(basis, n_threads, progress).run())
     progress("learning", 1, 1)
     return fitted
 
@@ -57,13 +61,13 @@ def train(basis: Basis, n_threads: int, progress: Progress = silent) -> Fitted:
 class _Training:
     def __init__(self, basis: Basis, n_threads: int, progress: Progress) -> None:
         self._basis, self._n_threads, self._progress = basis, n_threads, progress
-        self._pipeline, self._blocks = basis.pipeline, basis.sample
+        self._pipeline, self._blocks = basis.pipeline, basis.learnt_from
         self._n_fits = 0
 
     def run(self) -> Fitted:
-        seconds = sum(block.end_s - block.start_s for block in self._blocks)
+        seconds = self._basis.learnt_s
         if seconds < self._pipeline.shortest_training_s - ROUNDING_S:
-            raise self._too_little(f"{seconds:.1f} s of input is too little to learn from")
+            raise self._too_little(f"{seconds:.1f} s of input with movement is too little to learn from")
         kept, left_out = self._screen(VETTED if self._basis.vetted else UNVETTED)
         lengths = np.concatenate([np.minimum(p.evidence.end_s - p.evidence.start_s, LONGEST_QUIET_S) for p in left_out])
         discounted = np.concatenate([part.discounted for part in left_out])
@@ -71,7 +75,12 @@ class _Training:
         worst = [calibration.scores(part.evidence).worst for part in left_out]
         calibration = corrected(calibration, self._peaks(left_out, worst))
         model = self._learn(kept, np.ones(len(kept), bool))
-        return Fitted(self._basis, model, self._taught(model, calibration), float(lengths[discounted].sum()))
+        familiar = np.concatenate([self._familiar_rows(part) for part in left_out])
+        return Fitted(self._basis, model, calibration, float(lengths[discounted & ~familiar].sum()))
+
+    def _familiar_rows(self, part: LeftOut) -> ndarray:
+        blocks = self._blocks[part.first : part.first + len(part.block_starts_s)]
+        return np.array([block.familiar for block in blocks])[part.block_at(part.evidence.start_s)]
 
     def _too_little(self, problem: str) -> InputError:
         needed_s = self._pipeline.shortest_training_s
@@ -87,7 +96,7 @@ class _Training:
             suspected = causes.keys()
             left_out, causes = self._find_incidents(left_out, bounds)
             kept = [
-                self._pipeline.discount(block, causes[index]) if index in causes and not block.trusted else block
+                self._pipeline.discount(block, causes[index]) if index in causes and not block.familiar else block
                 for index, block in enumerate(self._blocks)
             ]
             if sum(block is None for block in kept) > MOST_DISCOUNTED * len(kept):
@@ -154,16 +163,11 @@ class _Training:
         """Whatever fills most of the input is its normal, so only the worst blocks go."""
         worst = np.full(len(kept), -np.inf)
         for part in left_out:
-            own = np.searchsorted(part.block_starts_s, part.evidence.suspect_s, "right").clip(1) - 1
+            own = part.block_at(part.evidence.suspect_s)
             np.maximum.at(worst, part.first + own, bounds.scores(part.evidence).worst)
         spared = worst <= np.quantile(worst, 1 - MOST_DISCOUNTED)
         blocks = zip(self._blocks, kept, spared, strict=True)
         return [rest or (block if spare else None) for block, rest, spare in blocks]
-
-    def _taught(self, model: Model, calibration: Calibration) -> Calibration:
-        runs = runs_of(self._blocks, [block.trusted for block in self._blocks])
-        taught = [(seen, calibration.scores(seen)) for run in runs if (seen := self._evidence(model, run))]
-        return replace(calibration, reliefs=learn_reliefs(taught, model.reach, self._pipeline.merge_s))
 
 
 def _folds(blocks: list[Block]) -> ndarray:

@@ -13,6 +13,7 @@ from numpy import ndarray
 from anom.alarms.events import Event, Update
 from anom.common.threads import single_threaded_libraries
 from anom.errors import InputError
+from anom.pipeline.account import settle
 from anom.pipeline.stream import Stream
 from anom.sources.inputs import Footage, Recording
 from anom.sources.log import SourceLog, Stretch
@@ -46,6 +47,8 @@ def follow(
             yield from _Watch(stream, notify, snapshot).run(frames, stop)
             end_s = None if recording.live else recording.end_s
     yield from stream.close(end_s)
+    if not stop.is_set():
+        settle(recording)
     if log.error and not (recording.live and (log.analysed_s or stop.is_set())):
         raise InputError(f"{log.source}: {log.error}")
 

@@ -1,15 +1,19 @@
 """The record of how an input was read."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
+from anom.common.spans import Spans
 from anom.errors import InputError, describe
 
 MAX_RECORDS = 10_000  # gaps or conditions listed for one source; the totals go on counting
 MERGE_S = 1.0  # like conditions closer than this are one
+
+_ACCOUNTING = threading.Lock()  # decoding and analysis write from two threads
 
 
 def printable_name(name: str) -> str:
@@ -47,12 +51,24 @@ class SourceLog:
     notes: list[str] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)  # particular to the kind of input
 
+    def __post_init__(self) -> None:
+        self.blinded_s: dict[str, float] = {}  # by the condition that kept input from being judged
+        self._covered, self._blind = Spans(), Spans()
+
+    def add_analysed(self, start_s: float, end_s: float) -> None:
+        self._account(start_s, end_s, blind=False)
+
     def add_gap(self, kind: str, start_s: float, end_s: float) -> None:
-        self.blind_s += max(end_s - start_s, 0.0)
+        """Time for which there is no usable input."""
+        self._account(start_s, end_s, blind=True)
         self.gaps.append(Stretch(kind, start_s, end_s))
         del self.gaps[:-MAX_RECORDS]
 
-    def add_condition(self, kind: str, start_s: float, end_s: float) -> None:
+    def add_condition(self, kind: str, start_s: float, end_s: float, blind: bool = False) -> None:
+        """If `blind`, there is input but it is not judged."""
+        if blind:
+            self._account(start_s, end_s, blind=True)
+            self.blinded_s[kind] = self.blinded_s.get(kind, 0.0) + end_s - start_s
         for known in self.conditions[-4:]:
             if known.kind == kind and start_s - known.end_s <= MERGE_S:
                 known.end_s = end_s
@@ -61,13 +77,30 @@ class SourceLog:
         self.n_conditions += 1
         del self.conditions[:-MAX_RECORDS]
 
+    def _account(self, start_s: float, end_s: float, blind: bool) -> None:
+        """A second counts once, and as blind if it is ever called so."""
+        with _ACCOUNTING:
+            self._covered.add(start_s, end_s)
+            if blind:
+                self._blind.add(start_s, end_s)
+            self.blind_s = self._blind.total_s
+            self.analysed_s = round(max(self._covered.total_s - self.blind_s, 0.0), 6)
+
+    def unaccounted(self, start_s: float, end_s: float, least_s: float) -> list[tuple[float, float]]:
+        """The parts of a stretch, `least_s` or longer, that are neither analysed, blind nor a gap."""
+        return [(first, last) for first, last in self._covered.holes(start_s, end_s) if last - first >= least_s]
+
+    def fail(self, cause: str) -> None:
+        """Some input could not be analysed. The first cause is the one that is told."""
+        self.error = self.error or cause
+
     @contextmanager
     def catching_errors(self) -> Iterator[None]:
         """What stops this source is noted here, so that other sources still run."""
         try:
             yield
         except (InputError, OSError) as error:
-            self.error = self.error or describe(error)
+            self.fail(describe(error))
 
     def wall_time(self, time_s: float) -> str | None:
         """ISO 8601, where the wall clock is known."""

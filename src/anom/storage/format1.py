@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from anom.common.arrays import run_starts
 from anom.pipeline.fitted import Basis, Fitted
+from anom.pipeline.teaching import is_short
 from anom.pipeline.training import train
 from anom.storage.archive import Reader
 
@@ -35,6 +37,9 @@ NAMED_CUBOID = np.dtype(
     + [(name, "f4") for name in ("flow_x", "flow_y", "flow_weight", "interaction", "peak_force")]
     + [("length", "i4")]
 )
+NUMBERED_BLOCK = np.dtype(
+    [("start_s", "f8"), ("end_s", "f8"), ("fresh", "?"), ("label", "i4"), ("lesson", "i4"), ("familiar", "?")]
+)
 
 
 def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
@@ -44,6 +49,7 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
     arrays = file.build(dict[str, ndarray], memory["arrays"])
     if "cuboids" in arrays and arrays["cuboids"].dtype == UNNAMED_CUBOID:
         arrays["cuboids"] = arrays["cuboids"].view(NAMED_CUBOID)
+    blocks, lessons = _numbered(file.build(ndarray, memory["index"]))
     return {
         "detector": header["detector"],
         "false_alarms_per_hour": params.pop("false_alarms_per_hour"),
@@ -51,14 +57,36 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
         "mask": header["ignored"],
         "view": header["view"],
         "features": {"version": 1, "constants": CONSTANTS[header["detector"]]},
-        "sample": {"axes": memory["axes"], "blocks": memory["index"], "arrays": arrays, "lengths": memory["lengths"]},
+        "sample": {"axes": memory["axes"], "blocks": blocks, "arrays": arrays, "lengths": memory["lengths"]},
         "vetted": True,
+        "lessons": lessons,
     }
 
 
-def relearnt(basis: Basis, header: dict[str, Any]) -> Fitted:
-    """Format 1 does not say whether `fit` or `scan` made it. How much it discounted tells, as `scan` discounts more."""
-    candidates, discounted_s = [train(basis, n_threads=1)], header["discounted_s"]
-    if discounted_s > candidates[0].discounted_s + basis.pipeline.block_s:
-        candidates.append(train(replace(basis, vetted=False), n_threads=1))
-    return min(candidates, key=lambda fitted: abs(fitted.discounted_s - discounted_s))
+def _numbered(index: ndarray) -> tuple[ndarray, list[dict[str, Any]]]:
+    """The blocks with a lesson's number for each run of trusted ones, and those lessons."""
+    blocks, trusted, lengths_s = (
+        np.zeros(len(index), NUMBERED_BLOCK),
+        index["trusted"],
+        index["end_s"] - index["start_s"],
+    )
+    for name in ("start_s", "end_s", "fresh", "label"):
+        blocks[name] = index[name]
+    blocks["lesson"] = trusted * np.cumsum(trusted & (index["fresh"] | run_starts(trusted)))
+    first_s, *added_s = np.bincount(blocks["lesson"], lengths_s).tolist()
+    return blocks, [
+        {"number": number, "added": "", "length_s": seconds, "threshold": 0.0}
+        | {"is_learnt": sum(added_s) > first_s or not is_short(seconds, first_s)}
+        for number, seconds in enumerate(added_s, 1)
+    ]
+
+
+def relearnt(basis: Basis, discounted_s: float) -> Fitted:
+    """Format 1 says neither whether `scan` made it nor which lessons were false alarms. What is learnt tells."""
+    fitted = train(basis, n_threads=1)
+    if not basis.lessons and discounted_s > fitted.discounted_s + basis.pipeline.block_s:  # `scan` discounts more
+        scanned = train(replace(basis, vetted=False), n_threads=1)
+        return min(fitted, scanned, key=lambda own: abs(own.discounted_s - discounted_s))
+    alarming = {examples.lesson for examples in fitted.calibration.taught}
+    lessons = tuple(replace(own, is_learnt=own.is_learnt or own.number not in alarming) for own in basis.lessons)
+    return fitted if lessons == basis.lessons else train(replace(basis, lessons=lessons), n_threads=1)

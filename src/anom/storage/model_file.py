@@ -1,7 +1,7 @@
 """The model file. docs/model-format.md lists its keys.
 
-The basis (parameters, mask, view and kept sample) has a fixed layout, written out here. What was learnt from it is
-stored as the code's own dataclasses. When those have changed since, it is learnt again from the basis.
+The basis (parameters, mask, view, lessons and kept sample) has a fixed layout, written out here. What was learnt from
+it is stored as the code's own dataclasses. When those have changed since, it is learnt again from the basis.
 """
 
 import hashlib
@@ -20,14 +20,17 @@ from anom.common.params import require_rate
 from anom.errors import InputError
 from anom.picture.view import View
 from anom.pipeline.blocks import Block, concatenated
-from anom.pipeline.fitted import Basis, Fitted
+from anom.pipeline.fitted import Basis, Fitted, Lesson
 from anom.pipeline.stages import Features, Pipeline
 from anom.pipeline.training import train
 from anom.storage import archive, format1
 
 FORMAT = 2
 AXES = ("video", "picture", "map", "degrees")
-BLOCK = np.dtype([("start_s", "f8"), ("end_s", "f8"), ("fresh", "?"), ("trusted", "?"), ("label", "i4")])
+BLOCK = np.dtype(
+    [("start_s", "f8"), ("end_s", "f8"), ("fresh", "?"), ("label", "i4"), ("lesson", "i4"), ("familiar", "?")]
+)
+LESSON = {"number": int, "added": str, "length_s": float, "threshold": float, "is_learnt": bool}
 VIEW = {"picture": ndarray, "looks": ndarray, "counts": ndarray, "match_sum": float, "n_matches": int}
 
 
@@ -43,6 +46,7 @@ def write_model(path: str | os.PathLike[str], fitted: Fitted, false_alarms_per_h
         "features": {"version": pipeline.features.version, "constants": pipeline.features.constants},
         "sample": _packed(basis.sample),
         "vetted": basis.vetted,
+        "lessons": [{key: getattr(lesson, key) for key in LESSON} for lesson in basis.lessons],
         "learnt": {
             "schema": _schema(pipeline),
             "model": fitted.model,
@@ -66,7 +70,11 @@ def read_model(path: str | os.PathLike[str], pipeline_type: Callable[[str], type
         try:
             require_rate(current["false_alarms_per_hour"])
             basis = _read_basis(file, current, kind)
-            fitted = format1.relearnt(basis, header) if is_format_1 else _read_learnt(file, current["learnt"], basis)
+            fitted = (
+                format1.relearnt(basis, header["discounted_s"])
+                if is_format_1
+                else _read_learnt(file, current["learnt"], basis)
+            )
         except InputError as error:
             raise ValueError(str(error)) from None  # no longer the user's mistake, but damage
     return fitted, current["false_alarms_per_hour"]
@@ -82,7 +90,9 @@ def _require_features(path: str | os.PathLike[str], saved: dict[str, Any], ours:
 def _read_basis(file: archive.Reader, header: dict[str, Any], kind: type[Pipeline]) -> Basis:
     pipeline = kind(ignored=file.build(ndarray | None, header["mask"]), **header["params"])
     view = None if header["view"] is None else View(**{k: file.build(t, header["view"][k]) for k, t in VIEW.items()})
-    basis = Basis(pipeline, view, _unpacked(file, header["sample"], kind.features), file.build(bool, header["vetted"]))
+    lessons = tuple(Lesson(**{key: file.build(t, own[key]) for key, t in LESSON.items()}) for own in header["lessons"])
+    sample = _unpacked(file, header["sample"], kind.features)
+    basis = Basis(pipeline, view, sample, file.build(bool, header["vetted"]), lessons)
     if basis.axes not in AXES or (view is None) == (basis.axes == "video") or not (view or kind.takes_tracks):
         raise ValueError("its view and its features do not agree")
     return basis
@@ -118,7 +128,7 @@ def _packed(sample: list[Block]) -> dict[str, Any]:
 
 
 def _unpacked(file: archive.Reader, packed: dict[str, Any], features: Features) -> list[Block]:
-    blocks = file.build(ndarray, packed["blocks"])
+    blocks, names = file.build(ndarray, packed["blocks"]), BLOCK.names or ()
     parts = {}
     for name, dtype in features.layout.items():
         array, lengths = (file.build(ndarray, packed[key][name]) for key in ("arrays", "lengths"))
@@ -128,6 +138,8 @@ def _unpacked(file: archive.Reader, packed: dict[str, Any], features: Features) 
             raise ValueError("the kept features are not as expected")
         parts[name] = np.split(array, offsets_of(lengths)[1:-1])
     return [
-        Block(start, end, {n: parts[n][i] for n in parts}, fresh, axes=packed["axes"], label=label, trusted=trusted)
-        for i, (start, end, fresh, trusted, label) in enumerate(blocks.tolist())
+        Block(
+            arrays={name: parts[name][i] for name in parts}, axes=packed["axes"], **dict(zip(names, own, strict=True))
+        )
+        for i, own in enumerate(blocks.tolist())
     ]

@@ -10,7 +10,7 @@ from anom.common.progress import Progress, silent
 from anom.detector import Detector
 from anom.errors import InputError
 from anom.pipeline.blocks import Block
-from anom.sources.inputs import Recording, recordings
+from anom.sources.inputs import recordings
 from anom.sources.options import ReadOptions
 from anom.traffic.pipeline import TrafficPipeline
 from anom.traffic.timeline import BLOCK_S
@@ -64,7 +64,7 @@ class TrafficCascade(Detector):
         labels = np.unique(np.asarray(clip_labels), return_inverse=True)[1]
         first_clip = None
 
-        def label(recording: Recording, block: Block) -> Block:
+        def label(block: Block) -> Block:
             nonlocal first_clip
             first_clip = block.start_s // BLOCK_S if first_clip is None else first_clip
             index = int(block.start_s // BLOCK_S - first_clip)
@@ -72,4 +72,4 @@ class TrafficCascade(Detector):
                 raise InputError(f"{len(labels)} clip labels are too few: one is needed for each {BLOCK_S:g} s")
             return replace(block, label=int(labels[min(index, len(labels) - 1)]))
 
-        return self._fit(self._new_pipeline(), found, progress, adjust=label)
+        return self._learnt(self._fitting(self._new_pipeline(), progress).fit(found, adjust=label), found)

@@ -13,6 +13,7 @@ from anom.common.params import require_choice, require_range
 from anom.pipeline.blocks import Block
 from anom.pipeline.sketch import Sketch
 from anom.pipeline.stages import Pipeline
+from anom.traffic import matching
 from anom.traffic.behaviours.categories import category_words, cluster_topics
 from anom.traffic.behaviours.local_topics import (
     Clip,
@@ -161,6 +162,20 @@ class TrafficPipeline(Pipeline):
             return TrafficScorer(model, self.ignored, partial(assess_vehicles, model, self.links), 1.0, VEHICLE_PAST_S)
         assess = partial(assess_clips, model, self.links, self.clip_s)
         return TrafficScorer(model, self.ignored, assess, self.clip_s, CLIP_PAST_S)
+
+    def moves(self, block: Block) -> bool:
+        return matching.anything_travels(block.arrays["points"])
+
+    def places(self, block: Block) -> ndarray:
+        return np.column_stack([block.arrays["points"][axis] for axis in "xy"])
+
+    def mismatch(self, model: TrafficModel | None, block: Block, has_matched: bool) -> str | None:
+        points = block.arrays["points"]
+        if model and self.ignored is not None:
+            # A mask's edge reaches out without end, and must not hide that all the tracks lie elsewhere.
+            shown = unmasked(points, self.ignored, model.grid.extent, model.north_up)
+            points = shown if len(shown) else points
+        return matching.mismatch(model, points, has_matched)
 
     def discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
         points = block.arrays["points"]

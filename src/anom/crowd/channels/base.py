@@ -19,6 +19,14 @@ FOLDING_PASSES = 3
 SHARED_BLAME = 0.5  # of the worst cuboid's blame, from which another is blamed too
 
 
+def seen_in(model: CrowdModel) -> str:
+    return f"{phrases.duration(model.trained_s)} of training"
+
+
+def too_few(model: CrowdModel, lesson: str) -> str:
+    return f"too few people were seen in {seen_in(model)} to tell {lesson}; add footage"
+
+
 class Crowd:
     """A block's cuboids beside what their window's topics lead one to expect at their place. Arrays are by cuboid."""
 
@@ -54,7 +62,7 @@ class Moment:
         self.worst = worst - own.start
         self.nearby = np.hypot(*(seen.place[own] * CELL - place).T) <= model.reach
         self.where = phrases.region(*(place / model.size))
-        self.training = f"{phrases.duration(model.trained_s)} of training"
+        self.training = seen_in(model)
 
     def with_worst(self, blamed: ndarray) -> ndarray:
         return blamed | (np.arange(len(blamed)) == self.worst)

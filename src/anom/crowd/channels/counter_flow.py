@@ -5,20 +5,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from anom.alarms.channel import Prior
-from anom.common.arrays import normalised
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.common.arrays import normalised, weighted_quantile
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, too_few
+from anom.crowd.flow_maps import N_HEADINGS
+from anom.crowd.model import CrowdModel
 
 RAREST_TOPIC = 0.05  # of the traffic
 UNSEEN_S = 0.01  # what a heading that training never saw counts for
+TWO_WAY = 2.0  # nats
+PLAIN_QUANTILE = 0.5  # of the places that people use
 
 
 @dataclass(frozen=True)
 class CounterFlow(CrowdChannel):
     kind = "counter_flow"
+    title = "people against the flow"
     prior = Prior(share=0.5, scale=0.35, floor=0.5)
     brings = "intrusion", "unusual"
     span_s = 1.2
     spoils_training = False  # one visit barely marks the maps
+
+    def shortfall(self, model: CrowdModel, needed: float) -> str | None:
+        traffic = model.maps.traffic / np.maximum(model.maps.topic_shares, RAREST_TOPIC)
+        against = np.log((traffic + UNSEEN_S) / (np.roll(traffic, N_HEADINGS // 2, 2) + UNSEEN_S))
+        plain = weighted_quantile(against, model.maps.traffic, PLAIN_QUANTILE)
+        if plain >= needed:
+            return None
+        return "people go both ways nearly everywhere" if plain < TWO_WAY else too_few(model, "which way it runs")
 
     def measure(self, crowd: Crowd) -> Finding:
         """The highest log(traffic the other way / traffic this way)."""

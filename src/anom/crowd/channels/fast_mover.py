@@ -3,16 +3,25 @@
 from dataclasses import dataclass
 
 from anom.alarms.channel import Prior
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, seen_in
 from anom.crowd.channels.hurry import explain_hurry
+from anom.crowd.model import CrowdModel
+
+PLAIN_PACE = 2.5  # of a bicycle among walkers
 
 
 @dataclass(frozen=True)
 class FastMover(CrowdChannel):
     kind = "fast_mover"
+    title = "bicycles, carts and runners"
     prior = Prior(share=4, scale=0.06, floor=1.1)
     brings = "counter_flow", "intrusion", "unusual"
     span_s = 0.6
+
+    def shortfall(self, model: CrowdModel, needed: float) -> str | None:
+        if needed <= PLAIN_PACE:
+            return None
+        return f"speeds vary so much in {seen_in(model)} that only {needed:.1f} times the usual one is an event"
 
     def measure(self, crowd: Crowd) -> Finding:
         """The highest pace: speed over the usual speed there."""

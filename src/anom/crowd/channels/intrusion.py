@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from anom.alarms.channel import Prior
 from anom.common.arrays import require_shape
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, too_few
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 
@@ -19,6 +19,7 @@ UNSEEN_S = 0.001  # what a place that training never saw counts for
 @dataclass(frozen=True)
 class Intrusion(CrowdChannel):
     kind = "intrusion"
+    title = "people where nobody goes"
     prior = Prior(share=0.5, scale=0.33, floor=0.5)
     brings = "counter_flow", "unusual"
     span_s = 1.2
@@ -34,6 +35,9 @@ class Intrusion(CrowdChannel):
         visits = model.maps.traffic.sum((2, 3))
         usual = (visits**2).sum() / max(visits.sum(), 1e-9)
         return cls(np.log((QUIET_SHARE * usual + UNSEEN_S) / (visits + UNSEEN_S)))
+
+    def shortfall(self, model: CrowdModel, needed: float) -> str | None:
+        return None if self.rarity.max() >= needed else too_few(model, "where people do not go")
 
     def measure(self, crowd: Crowd) -> Finding:
         return Finding.of_worst(crowd, crowd.travel * self.rarity[crowd.bins.place])

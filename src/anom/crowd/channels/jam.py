@@ -5,18 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from anom.alarms.channel import Prior
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, seen_in
+from anom.crowd.model import CrowdModel
 
 ASSUMED_WALKERS = 0.2  # of the usual movers, counted at the usual pace, so that an empty scene is no jam
+PLAIN_PACE = 0.35  # the mean, with those assumed, when the usual crowd slows to a crawl
 
 
 @dataclass(frozen=True)
 class Jam(CrowdChannel):
     kind = "jam"
+    title = "jams"
     prior = Prior(share=0.5, scale=0.08, floor=0.2)
     brings = ("unusual",)
     fills_scene = True
     span_s = 3.0
+
+    def shortfall(self, model: CrowdModel, needed: float) -> str | None:
+        return None if needed <= -np.log(PLAIN_PACE) else f"people often stand or dawdle in {seen_in(model)}"
 
     def measure(self, crowd: Crowd) -> Finding:
         """-log(mean pace)"""

@@ -6,18 +6,20 @@ from typing import Self
 import numpy as np
 
 from anom.alarms.channel import Prior
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, seen_in
 from anom.crowd.channels.hurry import explain_hurry
 from anom.crowd.flow_maps import Bins
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 
 LEAST_USUAL_FORCE = 0.1  # per second
+PLAIN_PANIC = 3.0  # the value when the usual crowd runs at three times its pace
 
 
 @dataclass(frozen=True)
 class Running(CrowdChannel):
     kind = "running"
+    title = "panics"
     prior = Prior(share=4, scale=0.07, floor=0.5)
     brings = "fast_mover", "counter_flow", "intrusion", "unusual", "jam"
     fills_scene = True
@@ -33,6 +35,9 @@ class Running(CrowdChannel):
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:
         usual_speed = model.maps.overall_speed[Bins.of(seen, model.maps.shape).place]
         return cls(max(float(np.average(seen.force / usual_speed, weights=seen.weight)), LEAST_USUAL_FORCE))
+
+    def shortfall(self, model: CrowdModel, needed: float) -> str | None:
+        return None if needed <= PLAIN_PANIC else f"{seen_in(model)} is too little, or too lively, to tell one from it"
 
     def measure(self, crowd: Crowd) -> Finding:
         """sqrt(sum(pace ** 2 * force / usual force) / (movers + usual movers))"""

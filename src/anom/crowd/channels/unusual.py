@@ -14,6 +14,7 @@ UNSEEN = 1e-6  # a word's least chance, over that of a uniform guess
 @dataclass(frozen=True)
 class Unusual(CrowdChannel):
     kind = "unusual"
+    title = "other odd movement"
     prior = Prior(share=0.25, scale=0.3, floor=1.0)
     fills_scene = True
     span_s = 1.2

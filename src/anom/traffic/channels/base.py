@@ -10,7 +10,7 @@ from numpy import ndarray
 from anom.alarms.channel import Channel
 from anom.alarms.evidence import Cause, Drive
 from anom.common import phrases
-from anom.common.arrays import as_pairs, require_shape
+from anom.common.arrays import as_pairs, ramp, require_shape
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
@@ -22,6 +22,8 @@ OFFENCE_S = 1.5  # by which an offence precedes its evidence
 BOX_CELLS = 3.0  # the side of its box
 UNSEEN = 0.3  # vehicles: what a word that was never seen counts for
 USED_SHARE = 0.2  # of the usual traffic, that any permitted movement could be expected to have
+FAMILIAR = 8.0, 24.0  # vehicles, over which a movement becomes permitted however many others there are
+PLAIN_QUANTILE = 0.5  # of the places that traffic uses, at which a plain offence is imagined
 
 
 class Verdict(NamedTuple):
@@ -43,7 +45,7 @@ class Offender:
         self.model, self.tokens, self.path = model, tokens, path
         self.times_s = tokens.motion.time_s[path]
         self.heading = complex(tokens.motion.velocity[path[:HEADING_TOKENS]].sum())
-        self.training = f"{phrases.duration(model.trained_s)} of training"
+        self.training = seen_in(model)
 
     @classmethod
     def at(cls, situation: Situation, moment: int) -> Self:
@@ -125,6 +127,19 @@ class VehicleChannel(TrafficChannel, ABC):
 
     @abstractmethod
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict: ...
+
+
+def seen_in(model: TrafficModel) -> str:
+    return f"{phrases.duration(model.trained_s)} of training"
+
+
+def too_few(model: TrafficModel, lesson: str) -> str:
+    return f"too few vehicles were seen in {seen_in(model)} to tell {lesson}; add footage"
+
+
+def familiar(surprise: ndarray, seen: ndarray) -> ndarray:
+    """`surprise`, fading out as the number of vehicles `seen` to do just that grows."""
+    return np.minimum(surprise, surprise * (1 - ramp(seen, *FAMILIAR)))
 
 
 def moving_support(model: TrafficModel) -> ndarray:

@@ -7,16 +7,19 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.channel import Prior
-from anom.common.arrays import require_shape, take_or
+from anom.common.arrays import require_shape, take_or, weighted_quantile
 from anom.traffic.channels.base import (
     HEADING_TOKENS,
+    PLAIN_QUANTILE,
     UNSEEN,
     USED_SHARE,
     Offender,
     VehicleChannel,
     Verdict,
+    familiar,
     moving_support,
     passing,
+    too_few,
     usual_support,
 )
 from anom.traffic.channels.situation import Situation
@@ -34,6 +37,7 @@ U_TURN_COSINE = -0.6
 @dataclass(frozen=True)
 class ForbiddenTurn(VehicleChannel):
     kind = "forbidden_turn"
+    title = "forbidden turns"
     prior = Prior(share=1, scale=0.4, floor=1.0)
     brings = "wrong_phase", "off_route", "wrong_way"
     span_s = 2.0
@@ -51,7 +55,11 @@ class ForbiddenTurn(VehicleChannel):
         seen = grid.smoothed(counts, TURN_SIGMA)
         seen += NEIGHBOUR_SHARE * (np.roll(seen, 1, 1) + np.roll(seen, -1, 1))
         expected = np.minimum(USED_SHARE * usual_support(moving_support(model)), passing(model)).reshape(-1, 1)
-        return cls(np.log((expected + UNSEEN) / (seen + UNSEEN)).clip(0))
+        return cls(familiar(np.log((expected + UNSEEN) / (seen + UNSEEN)).clip(0), seen))
+
+    def shortfall(self, model: TrafficModel, needed: float) -> str | None:
+        plain = weighted_quantile(model.grid.by_heading(self.rarity.max(1)), moving_support(model), PLAIN_QUANTILE)
+        return None if plain * self.span_s >= needed else too_few(model, "which turns are made")
 
     def surprise(self, situation: Situation) -> ndarray:
         grid, earlier = situation.model.grid, _earlier_headings(situation.moments)

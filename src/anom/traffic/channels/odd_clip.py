@@ -39,6 +39,7 @@ class NamedClips:
 @dataclass(frozen=True)
 class OddClip(TrafficChannel):
     kind = "unusual"
+    title = "odd clips"
     prior = Prior(share=1, scale=0.1, floor=0.0)
 
     def measure(self, named: NamedClips) -> ndarray:

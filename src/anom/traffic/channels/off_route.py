@@ -13,7 +13,9 @@ from anom.traffic.channels.base import (
     Offender,
     VehicleChannel,
     Verdict,
+    familiar,
     moving_support,
+    too_few,
     usual_support,
 )
 from anom.traffic.channels.situation import Situation
@@ -26,6 +28,7 @@ MOST_CREDIT = 0.5  # nats a second, for driving on a route
 @dataclass(frozen=True)
 class OffRoute(VehicleChannel):
     kind = "off_route"
+    title = "driving off the road"
     prior = Prior(share=0.5, scale=0.5, floor=1.0)
     span_s = 2.0
 
@@ -34,7 +37,11 @@ class OffRoute(VehicleChannel):
     @classmethod
     def learn(cls, model: TrafficModel, moments: Moments) -> Self:
         seen = moving_support(model)
-        return cls(model.grid.by_word(np.log((USED_SHARE * usual_support(seen) + UNSEEN) / (seen + UNSEEN))))
+        rarity = np.log((USED_SHARE * usual_support(seen) + UNSEEN) / (seen + UNSEEN))
+        return cls(model.grid.by_word(familiar(rarity, seen)))
+
+    def shortfall(self, model: TrafficModel, needed: float) -> str | None:
+        return None if self.rarity.max() * self.span_s >= needed else too_few(model, "where the routes are")
 
     def surprise(self, situation: Situation) -> ndarray:
         return situation.driving * self.rarity[situation.word].clip(-MOST_CREDIT)

@@ -8,12 +8,16 @@ from numpy import ndarray
 
 from anom.alarms.channel import Prior
 from anom.alarms.evidence import DURATION
+from anom.common.arrays import weighted_quantile
 from anom.traffic.channels.base import (
+    PLAIN_QUANTILE,
     Blame,
     Offender,
     VehicleChannel,
     Verdict,
+    moving_support,
     passing,
+    too_few,
 )
 from anom.traffic.channels.queues import Queues
 from anom.traffic.channels.situation import LONGEST_SPAN_S, Situation
@@ -30,6 +34,7 @@ QUEUED_SHARE = 0.3  # of a vehicle's value, that one ahead of it needs to take t
 @dataclass(frozen=True)
 class Stalled(VehicleChannel):
     kind = "stalled"
+    title = "stalled vehicles"
     prior = Prior(share=1, scale=3.5, floor=5.0)
     span_s = LONGEST_SPAN_S
 
@@ -43,6 +48,11 @@ class Stalled(VehicleChannel):
     @classmethod
     def learn(cls, model: TrafficModel, moments: Moments) -> Self:
         return cls(STOPPING_SHARE * (passing(model).ravel() + PRIOR_PASSING))
+
+    def shortfall(self, model: TrafficModel, needed: float) -> str | None:
+        odds = model.grid.by_heading(np.log(self.expected_stops / PRIOR_STOPS))
+        plain = weighted_quantile(odds, moving_support(model), PLAIN_QUANTILE)
+        return None if plain * self.span_s >= needed else too_few(model, "where traffic waits")
 
     def surprise(self, situation: Situation) -> ndarray:
         """log(expected stops / stops seen there in this phase)"""

@@ -6,26 +6,47 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.channel import Prior
+from anom.common import phrases
+from anom.common.arrays import weighted_quantile
 from anom.traffic.channels.base import (
+    PLAIN_QUANTILE,
     Offender,
     VehicleChannel,
     Verdict,
+    seen_in,
 )
 from anom.traffic.channels.situation import Situation
+from anom.traffic.model import TrafficModel
 
 MOST_CREDIT = 0.3  # nats a second, for moving in one's own phase
 WARM_UP_S, LEAST_INFORMED = 15.0, 0.3
 MEANWHILE_S = 2  # before the offence, in which other vehicles count as crossing
 CROSSING_PACE, CROSSING_ANGLE = 0.4, np.pi / 4
 MOST_FLOWS = 2  # shown
+FULL_CONFLICT, LEAST_CROSSING = 0.5, 0.01  # see `Phases.conflict`; and the share of traffic that must have it
+LEAST_CYCLES = 10
 
 
 @dataclass(frozen=True)
 class WrongPhase(VehicleChannel):
     kind = "wrong_phase"
+    title = "red-light runs"
     prior = Prior(share=6, scale=0.4, floor=1.0)
     brings = ("off_route",)
     span_s = 2.0
+
+    def shortfall(self, model: TrafficModel, needed: float) -> str | None:
+        phases = model.phases
+        assert phases is not None
+        crossers = model.usage.support * (phases.conflict > FULL_CONFLICT)
+        if crossers.sum() < LEAST_CROSSING * model.usage.support.sum():
+            return f"no flows were seen to cross in {seen_in(model)}"
+        if phases.n_cycles < LEAST_CYCLES:
+            return f"{phrases.counted(phases.n_cycles, 'cycle')} of the lights seen, about {LEAST_CYCLES} needed"
+        at_red = np.mean([-np.log(lifts.min(1)) for lifts in phases.lifts], axis=0) * phases.conflict
+        if weighted_quantile(at_red, crossers, PLAIN_QUANTILE) * self.span_s >= needed:
+            return None
+        return f"crossing flows did not clearly take turns in {seen_in(model)}: there are no lights, or add footage"
 
     def surprise(self, situation: Situation) -> ndarray:
         """-log(the word's lift in the phase that the others show), where flows cross."""

@@ -7,23 +7,29 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.channel import Prior
+from anom.common.arrays import weighted_quantile
 from anom.traffic.channels.base import (
+    PLAIN_QUANTILE,
     UNSEEN,
     Offender,
     VehicleChannel,
     Verdict,
+    familiar,
     moving_support,
+    too_few,
 )
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
 
 MOST_CREDIT = 1.0  # nats a second, for driving with the flow
+TWO_WAY = 0.5  # nats
 
 
 @dataclass(frozen=True)
 class WrongWay(VehicleChannel):
     kind = "wrong_way"
+    title = "wrong-way drivers"
     prior = Prior(share=1.5, scale=0.45, floor=1.0)
     brings = "wrong_phase", "off_route", "forbidden_turn"
     span_s = 3.0
@@ -35,7 +41,14 @@ class WrongWay(VehicleChannel):
         along = moving_support(model)
         against = np.roll(along, model.grid.n_headings // 2, -1)
         beside = np.maximum(np.roll(along, 1, -1), np.roll(along, -1, -1))  # a turn cut a little short
-        return cls(model.grid.by_word(np.log((against + UNSEEN) / (along + beside + UNSEEN))))
+        return cls(model.grid.by_word(familiar(np.log((against + UNSEEN) / (along + beside + UNSEEN)), along)))
+
+    def shortfall(self, model: TrafficModel, needed: float) -> str | None:
+        reversed_odds = np.roll(model.grid.by_heading(self.odds), model.grid.n_headings // 2, -1)
+        plain = weighted_quantile(reversed_odds, moving_support(model), PLAIN_QUANTILE)
+        if plain * self.span_s >= needed:
+            return None
+        return "traffic runs both ways nearly everywhere" if plain < TWO_WAY else too_few(model, "which way it runs")
 
     def surprise(self, situation: Situation) -> ndarray:
         return situation.driving * self.odds[situation.word].clip(-MOST_CREDIT)

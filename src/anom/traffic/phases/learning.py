@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
+from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array
 
-from anom.common.arrays import normalised
+from anom.common.arrays import normalised, run_starts
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 from anom.topics.sampling import choose_n_topics, sample
@@ -23,6 +24,7 @@ PHASE_COUNTS, PHASE_GAIN = (2, 3, 4, 5, 6, 8), 0.03  # tried in turn, while each
 N_SWEEPS = 100
 PHASE_CLIP_S = 3
 N_CYCLES = 3
+TURN_SIGMA_S, CLEAR_SHARE = 3.0, 0.3  # over which the road in use is told, and the least balance, over its mean
 LIFT_SIGMA, CONFLICT_SIGMA = 0.7, 1.5  # cells
 CONFLICT_HEADING_SIGMA = 0.1  # headings
 LIFT_DOUBT = 0.8  # vehicles added to what was seen and to what was expected, shared among the states
@@ -69,7 +71,21 @@ def learn_phases(
         cycle, states = learn_cycle(present, clips, topics)
         cycles.append(cycle)
         lifts.append(_lifts(moments, states[second], cycle.occupancy))
-    return Phases(vocabulary, tuple(cycles), tuple(lifts), _conflict(moments.tokens.grid, support))
+    conflict = _conflict(moments.tokens.grid, support)
+    return Phases(vocabulary, tuple(cycles), tuple(lifts), conflict, _count_cycles(moments, conflict))
+
+
+def _count_cycles(moments: Moments, conflict: ndarray) -> int:
+    """How often the junction passed from one road to the one across it and back. It needs no fitted phases."""
+    tokens = moments.tokens
+    crossing = conflict[tokens.word] * moments.passes * tokens.travelling
+    # Doubling a heading makes opposite ways alike, and crossing roads opposite.
+    roads = crossing * np.exp(2j * np.angle(tokens.motion.velocity))
+    along = (roads * np.exp(-0.5j * np.angle((roads**2).sum()))).real
+    second = moments.second[moments.of_token]
+    balance = gaussian_filter1d(np.bincount(second - second.min(), along), TURN_SIGMA_S)
+    is_first_road = balance[np.abs(balance) > CLEAR_SHARE * np.abs(balance).mean()] > 0
+    return int(run_starts(is_first_road).sum()) // 2
 
 
 def _lifts(moments: Moments, states: ndarray, occupancy: ndarray) -> ndarray:

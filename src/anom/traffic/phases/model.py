@@ -23,6 +23,7 @@ class Phases:
     cycles: tuple[Cycle, ...]
     lifts: tuple[ndarray, ...]  # for each cycle, (n_words, n_states): a motion word's rate in a state over its mean
     conflict: ndarray  # (n_words,): up to 1 where other flows cross this one, which is where lights matter
+    n_cycles: int  # how often the crossing flows took turns in training
 
     def __post_init__(self) -> None:
         require_shape(self.conflict, None)

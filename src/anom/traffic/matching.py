@@ -1,0 +1,107 @@
+"""Whether a tracker's points are like those that the model learnt from: often enough, there, and that fast."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from anom.common import phrases
+from anom.common.arrays import run_starts
+from anom.traffic.model import TrafficModel
+from anom.traffic.usage import KNOWN
+from anom.traffic.words.tokens import LONGEST_SILENCE_S, Motion
+
+LEAST_POINTS = 20  # to say anything
+LEAST_USABLE = 0.3  # of the points: close enough in time to give a velocity, and of a known kind of road user
+LEAST_ON_ROAD = 0.25  # of the travellers' points
+STRAIGHTNESS, LEAST_STEPS = 0.7, 4  # of its path that a traveller must progress, over so many steps or more
+LEAST_TRAVELLERS = 5  # to judge places and speeds by
+SMALLEST_SPREAD = 1 / 20  # of the model's extent
+FAR_SHARE = 0.2  # of that extent: a vehicle that goes so far has had the chance to show its speed
+TOP_QUANTILE, SLOWEST, FASTEST = 0.95, 1 / 7, 3.0  # the top speeds and the median, over the model's usual speed
+
+
+class Journeys(NamedTuple):
+    """By fragment. Lengths are in the input's units."""
+
+    progress: ndarray  # from its first place to its last
+    is_travelling: ndarray  # it goes somewhere, where a standing vehicle's noise only wanders
+
+    @classmethod
+    def of(cls, position: ndarray, fragment: ndarray) -> "Journeys":
+        """`position` is complex, and in order of `fragment` and then time."""
+        first = run_starts(fragment)
+        number, last = np.cumsum(first) - 1, np.roll(first, -1)
+        path = np.bincount(number, np.abs(np.diff(position, prepend=position[:1])) * ~first, first.sum())
+        progress = np.abs(position[last] - position[first])
+        return cls(progress, (progress > STRAIGHTNESS * path) & (np.bincount(number) > LEAST_STEPS))
+
+
+def anything_travels(points: ndarray) -> bool:
+    points = points.take(np.argsort(points["track"], kind="stable"))
+    return bool(len(points) and Journeys.of(points["x"] + 1j * points["y"], points["track"]).is_travelling.any())
+
+
+def mismatch(model: TrafficModel | None, points: ndarray, has_matched: bool) -> str | None:
+    """Why `points` cannot be judged, if so. Once a source `has_matched`, slow traffic is a jam and not a unit."""
+    if len(points) < LEAST_POINTS:
+        return None
+    motion = Motion.of(points)
+    if len(motion.time_s) < LEAST_USABLE * len(points):
+        return _too_sparse(points)
+    if model is None:
+        return None
+    if np.mean(model.grid.layers[motion.user] >= 0) < LEAST_USABLE:
+        return "most of its tracks are of a class of road user that the model never saw"
+    journeys, number = Journeys.of(motion.position, motion.fragment), np.cumsum(run_starts(motion.fragment)) - 1
+    enough = journeys.is_travelling.sum() >= LEAST_TRAVELLERS
+    return _misplaced(model, motion, journeys.is_travelling[number] if enough else None) or _mistimed(
+        model, motion, journeys, number, has_matched
+    )
+
+
+def _too_sparse(points: ndarray) -> str:
+    points = points.take(np.lexsort((points["time_s"], points["track"])))
+    steps_s = np.diff(points["time_s"])[~run_starts(points["track"])[1:]]
+    if len(steps_s) < len(points) / 2 or np.median(steps_s) <= LONGEST_SILENCE_S:
+        return "its tracks are too short to give a speed: each must last half a second, under one id"
+    step_s = float(np.median(steps_s))
+    hint = "; are its times milliseconds?" if step_s >= 10 else ""
+    return f"a track has a point every {phrases.duration(step_s)}, and one at least every 2 s is needed{hint}"
+
+
+def _misplaced(model: TrafficModel, motion: Motion, travelling: ndarray | None) -> str | None:
+    """`travelling` is by point, or None if too few travel to tell."""
+    grid, (x0, y0, x1, y1) = model.grid, model.grid.extent
+    size, x, y = max(x1 - x0, y1 - y0), motion.position.real, motion.position.imag
+    spans = f"x {x.min():.6g} to {x.max():.6g}, y {y.min():.6g} to {y.max():.6g}"
+    elsewhere = (
+        f"its tracks ({spans}) are not in the model's coordinates (x {x0:.6g} to {x1:.6g}, y {y0:.6g} to {y1:.6g})"
+    )
+    if np.median(np.abs(motion.position - complex(x0 + x1, y0 + y1) / 2)) > 2 * size:
+        return elsewhere
+    if travelling is None:
+        return None
+    if max(np.ptp(x), np.ptp(y)) < SMALLEST_SPREAD * size:
+        return elsewhere
+    known = travelling & (grid.layers[motion.user] >= 0)
+    words = grid.words(motion.place[known], motion.velocity[known], motion.user[known], np.zeros(known.sum(), bool))
+    used = model.usage.support.reshape(-1, grid.words_per_cell).max(1) >= KNOWN
+    if len(words) and used[grid.cell_of(words)].mean() < LEAST_ON_ROAD:
+        return f"most of its tracks ({spans}) run where the model saw none: another camera, or other coordinates"
+    return None
+
+
+def _mistimed(
+    model: TrafficModel, motion: Motion, journeys: Journeys, number: ndarray, has_matched: bool
+) -> str | None:
+    x0, y0, x1, y1 = model.grid.extent
+    far = journeys.progress > FAR_SHARE * max(x1 - x0, y1 - y0)
+    if far.sum() < LEAST_TRAVELLERS:
+        return None
+    paces = (np.abs(motion.velocity) / model.grid.speeds[motion.user])[far[number]]
+    median, top = np.quantile(paces, (0.5, TOP_QUANTILE))
+    if median > FASTEST or (top < SLOWEST and not has_matched):
+        times = f"{median:.0f} times faster" if median > FASTEST else f"{1 / top:.0f} times slower"
+        return f"its tracks move {times} than the model's: check the unit of its times, or --fps"
+    return None
