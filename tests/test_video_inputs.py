@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from footage import read
 from support import assert_same_events, ffmpeg
 
 import anom
@@ -15,7 +16,6 @@ FAST = "-preset ultrafast -crf 16"
 SAME = {
     "variable-rate.mkv": f"-vf select='lt(t,4)+not(mod(n,2))' -fps_mode vfr {FAST}",
     "slower.mp4": f"-r 15 {FAST}",
-    "larger.mp4": f"-vf scale=1280:-2 {FAST}",
     "repeats.mp4": f"-vf fps=50 {FAST}",
     "many-repeats.mp4": f"-vf fps=5,fps=25 {FAST}",
     "interlaced.mp4": f"-vf fps=60,interlace -flags +ildct {FAST}",
@@ -30,6 +30,12 @@ SAME = {
     "raw.h264": "-c copy",
     "stream.ts": "-c copy",
 }
+
+
+# These differ only in what the reader hides from both detectors, so one of them is enough.
+FOR_CROWDS_ONLY = "ten-bit.mp4", "b-frames.avi", "h264.avi", "hevc.mp4", "unix-time.mkv", "raw.h264", "stream.ts"
+FOR_TRAFFIC_ONLY = ("odd-size.mkv",)
+CLEAN_EVENTS = {}
 
 
 @pytest.fixture(params=["crowd", "traffic"])
@@ -49,12 +55,24 @@ def partial_result(detector, sources):
     return raised.value.result
 
 
+def clean_events(detector, video):
+    key = video, detector.fitted_.basis.view.picture.tobytes()
+    if key not in CLEAN_EVENTS:
+        CLEAN_EVENTS[key] = detector.detect(video).events
+    return CLEAN_EVENTS[key]
+
+
 def assert_same(detector, events, video, shift_s=0.0):
     # Traffic is scored by the second, so its events move in whole seconds.
-    assert_same_events(events, detector.detect(video).events, shift_s, 0.5 if detector.name == "crowd" else 1.01)
+    assert_same_events(events, clean_events(detector, video), shift_s, 0.5 if detector.name == "crowd" else 1.01)
 
 
-@pytest.mark.parametrize("name", SAME)
+@pytest.mark.parametrize(
+    ("case", "name"),
+    [("crowd", name) for name in SAME if name not in FOR_TRAFFIC_ONLY]
+    + [("traffic", name) for name in SAME if name not in FOR_CROWDS_ONLY],
+    indirect=["case"],
+)
 def test_other_encodings_give_the_same_events(case, tmp_path, name):
     detector, video = case
     result = detector.detect(converted(video, tmp_path / name, SAME[name]))
@@ -62,12 +80,23 @@ def test_other_encodings_give_the_same_events(case, tmp_path, name):
     assert not result.sources[0].log.conditions
 
 
-def test_positions_are_in_the_files_own_pixels(case, tmp_path):
+def test_a_larger_copy_gives_the_same_events_in_its_own_pixels(case, tmp_path):
     detector, video = case
-    larger = converted(video, tmp_path / "a.mp4", f"-vf scale=3*iw:-2 {FAST}")
-    (event,), (clean,) = detector.detect(larger).events, detector.detect(video).events
-    assert clean.box[0] - 40 < event.x / 3 < clean.box[2] + 40
-    assert clean.box[1] - 40 < event.y / 3 < clean.box[3] + 40
+    larger = converted(video, tmp_path / "a.mp4", f"-vf scale=1280:-2 {FAST}")
+    result = detector.detect(larger)
+    assert_same(detector, result.events, video)
+    assert not result.sources[0].log.conditions
+    (event,), (clean,) = result.events, clean_events(detector, video)
+    scale = 1280 / read(video, duration=0.1)[1].size[0]
+    assert clean.box[0] - 40 < event.x / scale < clean.box[2] + 40
+    assert clean.box[1] - 40 < event.y / scale < clean.box[3] + 40
+
+
+def test_a_large_picture_does_not_drift_between_distant_keyframes(clean_video, tmp_path):
+    """The keyframe that ended such a drift would be taken for a shake."""
+    path = converted(clean_video, tmp_path / "a.mp4", "-r 10 -t 8 -preset superfast -bf 0 -crf 34 -g 120")
+    exact = converted(path, tmp_path / "b.y4m", "-ss 7.9")
+    assert np.array_equal(read(path)[0][-1].pyramid[0], read(exact)[0][-1].pyramid[0])
 
 
 def test_a_rotation_tag_is_obeyed(case, tmp_path):
@@ -87,7 +116,7 @@ def test_a_start_between_keyframes_is_noted(crowd, clean_video, tmp_path):
     raw = converted(clean_video, tmp_path / "a.h264", "-c copy")
     raw.write_bytes(raw.read_bytes()[3000:])
     result = crowd.detect(raw)
-    assert_same(crowd, result.events, clean_video, shift_s=-1)
+    assert_same(crowd, result.events, clean_video)
     assert "between keyframes" in result.sources[0].log.notes[0]
 
 

@@ -37,6 +37,12 @@ reading = _together(
     click.option("--start", type=float, metavar="SECONDS", help="Skip what comes before."),
     click.option("--duration", type=ABOVE_ZERO, metavar="SECONDS", help="Read no more than this."),
     click.option("--join", is_flag=True, help="Treat the inputs as consecutive files of one recording."),
+    click.option("--stream", type=click.IntRange(1), metavar="N", help="Which video stream, in a file with several."),
+    click.option(
+        "--source-certificate",
+        type=click.Path(exists=True, dir_okay=False),
+        help="A PEM file to trust for HTTPS and RTSPS: the camera's own, or its authority's.",
+    ),
     jobs,
 )
 learning = _together(

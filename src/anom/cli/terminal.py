@@ -1,18 +1,17 @@
 """Progress and messages, on stderr."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-_LOGIN = re.compile(r"(?<=:/)(/?)\S*:\S*@")  # a path has only one slash left
+from anom.sources.secrets import redacted_text
 
 
 def printable(text: str) -> str:
     """File names and ids must not steer the terminal, nor an address in the wrong place show its password."""
-    return "".join(character if character.isprintable() else "?" for character in _LOGIN.sub(r"\1", text))
+    return "".join(character if character.isprintable() else "?" for character in redacted_text(text))
 
 
 def say(*lines: str) -> None:

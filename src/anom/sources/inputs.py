@@ -1,54 +1,59 @@
 """From what a user names to a list of recordings."""
 
-import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from datetime import datetime
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from anom.common import forms
+from anom.common.phrases import counted
 from anom.errors import InputError
+from anom.sources.folders import Contents, contents_of, files_at, is_picture, is_table, picture_series
 from anom.sources.log import SourceLog, printable_name
 from anom.sources.options import ReadOptions
-from anom.sources.secrets import is_url, redacted
-from anom.sources.tables.track_table import TABLE_SUFFIXES, TrackTable, tables_in
+from anom.sources.secrets import is_url, public_part, redacted
+from anom.sources.tables.track_table import TrackTable, tables_in
 from anom.sources.video.decoding import Video
+from anom.sources.video.names import by_camera, time_in_name
 from anom.sources.video.series import VideoSeries
-from anom.sources.video.stills import PICTURE_SUFFIXES, Stills
+from anom.sources.video.stills import Stills
 
 Footage = Video | Stills | VideoSeries
 Recording = Footage | TrackTable
 
-# What recorders and file managers leave beside the footage.
-SIDECAR_SUFFIXES = {".db", ".ini", ".json", ".xml", ".log", ".idx", ".srt", ".md", ".html", ".anom", ".toml", ".yaml"}
-_TIME_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_.T ]?(\d\d)[-_.:h]?(\d\d)[-_.:m]?(\d\d)")
+MOST_NAMED = 5  # files, in a note
+_MISTYPED_ADDRESS = re.compile(r":.*@|\?.*=", re.DOTALL)
 
 
 def recordings(sources: Any, options: ReadOptions) -> list[Recording]:
-    """Paths, globs, folders, URLs, arrays of frames and DataFrames, or a list of them. Nothing is opened yet."""
+    """Paths, globs, folders, URLs, arrays of frames and DataFrames, or a list of them. Nothing is decoded yet."""
     items = [sources] if _is_one(sources) else list(sources)
-    if items and all(isinstance(item, np.ndarray) and _is_picture(item) for item in items):
-        items = [items]
-    found: list[Recording] = []
-    for index, item in enumerate(items):
-        suffix = f"-{index + 1}" if len(items) > 1 else ""
-        if hasattr(item, "columns"):
-            found.append(TrackTable([item], options, SourceLog(f"table{suffix}", "tracks")))
-        elif isinstance(item, np.ndarray | list | tuple):
-            found.append(Stills(item, options, SourceLog(f"frames{suffix}")))
-        elif is_url(item):
-            found.append(Video(item, options, SourceLog(redacted(item))))
-        elif isinstance(item, str | os.PathLike):
-            found += _at_path(os.fspath(item), options)
-        else:
-            raise InputError(f"a source must be a path, URL, array of frames or DataFrame, not {type(item).__name__}")
-    if not found:
+    if not items:
         raise InputError("no input was given")
-    return [_join(found, options)] if options.join and len(found) > 1 else found
+    if all(isinstance(item, np.ndarray) and _is_frame(item) for item in items):
+        items = [items]
+    results = [item for item in items if _is_path(item) and _is_result(Path(item))]
+    kept = [(place, item) for place, item in enumerate(items, 1) if not (_is_path(item) and item in results)]
+    found: list[Recording] = []
+    for kind, run in groupby(kept, lambda entry: _kind_of_file(entry[1])):
+        if kind == "table":
+            found += tables_in([Path(item) for _, item in run], options)
+        elif kind == "picture":
+            found += _named_pictures([Path(item) for _, item in run], options)
+        else:
+            for place, item in run:
+                found += _recordings_of(item, f"-{place}" if len(items) > 1 else "", options)
+    if not found:
+        raise InputError(_only_results(os.fspath(items[0]) + " and others" * (len(items) > 1)))
+    if results:
+        found[0].log.notes.append(f"passed over as anom's own results: {_listed([Path(item) for item in results])}")
+    _tell_addresses_apart(found)
+    return _joined(found, options) if options.join and len(found) > 1 else found
 
 
 def _is_one(source: Any) -> bool:
@@ -56,67 +61,94 @@ def _is_one(source: Any) -> bool:
     return single or not isinstance(source, Iterable)
 
 
-def _is_picture(array: np.ndarray) -> bool:
+def _is_frame(array: np.ndarray) -> bool:
     return array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)
 
 
-def _natural_order(path: Path) -> list[Any]:
-    return [int(part) if index % 2 else part.casefold() for index, part in enumerate(re.split(r"(\d+)", str(path)))]
+def _is_path(item: Any) -> bool:
+    return isinstance(item, str | os.PathLike) and not is_url(item)
 
 
-def _at_path(name: str, options: ReadOptions) -> Iterator[Recording]:
-    path = Path(name)
-    if path.is_dir():
-        members = [member for member in path.rglob("*") if not _hidden(member.relative_to(path))]
-    elif not path.exists() and (matches := glob.glob(name, recursive=True)):  # noqa: PTH207 - may be absolute
-        members = [Path(match) for match in matches]
-        for folder in sorted(filter(Path.is_dir, members), key=_natural_order) if "**" not in name else ():
-            yield from _at_path(str(folder), options)
-        if not any(map(Path.is_file, members)):
-            return
-    else:
-        yield _file(name, options)
-        return
-    files = sorted((m for m in members if m.is_file() and m.suffix.lower() not in SIDECAR_SUFFIXES), key=_natural_order)
-    pictures = [file for file in files if file.suffix.lower() in PICTURE_SUFFIXES]
-    tables = [file for file in files if _is_table(file)]
-    videos = sorted(set(files) - set(pictures) - set(tables), key=_natural_order)
-    # One kind is taken, since recorders leave thumbnails and notes beside their videos.
-    if videos:
-        yield from (_file(str(file), options) for file in videos)
-    elif len(tables) > len(pictures):
-        yield from tables_in(tables, options)
-    elif pictures:
-        for folder in dict.fromkeys(picture.parent for picture in pictures):
-            yield Stills([p for p in pictures if p.parent == folder], options, SourceLog(printable_name(str(folder))))
-    else:
-        yield _file(name, options)
+def _is_result(path: Path) -> bool:
+    try:
+        return forms.is_result(path)
+    except OSError:
+        return False  # its reader will say why
 
 
-def _hidden(path: Path) -> bool:
-    return any(part.startswith((".", "@")) for part in path.parts)
+def _only_results(name: str) -> str:
+    return f"{printable_name(name)}: there are only anom's own results, which are never taken for input"
 
 
-def _is_table(path: Path) -> bool:
-    return path.suffix.lower() in TABLE_SUFFIXES
+def _kind_of_file(item: Any) -> str | None:
+    """For files that are read together when they are named in a row, as a shell's glob names them."""
+    if not (_is_path(item) and os.path.isfile(item)):  # noqa: PTH113 - never raises
+        return None
+    return "table" if is_table(Path(item)) else "picture" if is_picture(Path(item)) else None
 
 
-def _file(name: str, options: ReadOptions) -> Recording:
-    if _is_table(Path(name)):
-        return TrackTable([Path(name)], options, SourceLog(printable_name(name), "tracks"))
-    log = SourceLog(printable_name(name))
-    if match := _TIME_IN_NAME.search(Path(name).name):
-        with suppress(ValueError):
-            log.start_time = datetime.strptime("".join(match.groups()), "%Y%m%d%H%M%S")
-    return Video(name, options, log)
+def _recordings_of(item: Any, suffix: str, options: ReadOptions) -> list[Recording]:
+    if hasattr(item, "columns"):
+        return [TrackTable([item], options, SourceLog(f"table{suffix}", "tracks"))]
+    if isinstance(item, np.ndarray | list | tuple):
+        return [Stills(item, options, SourceLog(f"frames{suffix}"))]
+    if is_url(item):
+        return [Video(item, options, SourceLog(redacted(item)))]
+    if not _is_path(item):
+        raise InputError(f"a source must be a path, URL, array of frames or DataFrame, not {type(item).__name__}")
+    name = os.fspath(item)
+    files = files_at(name)
+    if files is None:
+        return [*tables_in([Path(name)], options)] if is_table(Path(name)) else [_video(name, options)]
+    others = [file for file in files if not _is_result(file)]
+    found = _opened(contents_of(others, has_rate=options.fps is not None), options)
+    return found or ([] if len(others) < len(files) else [_video(name, options)])
 
 
-def _join(found: list[Recording], options: ReadOptions) -> Recording:
-    name = found[0].log.source
+def _named_pictures(pictures: list[Path], options: ReadOptions) -> list[Recording]:
+    series = picture_series(pictures)
+    return _opened(Contents(series=series, passed_over=sorted(set(pictures).difference(*series))), options)
+
+
+def _opened(contents: Contents, options: ReadOptions) -> list[Recording]:
+    found: list[Recording] = [_video(str(path), options) for path in contents.videos]
+    found += [Stills(paths, options, SourceLog(printable_name(str(paths[0].parent)))) for paths in contents.series]
+    found += tables_in(contents.tables, options) if contents.tables else []
+    if found and contents.passed_over:
+        found[0].log.notes.append(f"passed over beside it: {_listed(contents.passed_over)}")
+    return found
+
+
+def _listed(paths: list[Path]) -> str:
+    """Every kind of file is named before a second one of any kind."""
+    one_of_each = {path.suffix.lower(): path for path in reversed(paths)}.values()
+    named = list(dict.fromkeys([*sorted(one_of_each), *paths]))[: max(MOST_NAMED, len(one_of_each))]
+    more = f" and {counted(len(paths) - len(named), 'other')}" if len(paths) > len(named) else ""
+    return printable_name(", ".join(path.name for path in named)) + more
+
+
+def _video(name: str, options: ReadOptions) -> Video:
+    shown = public_part(name) if _MISTYPED_ADDRESS.search(name) and not os.path.lexists(name) else name
+    return Video(name, options, SourceLog(printable_name(shown), start_time=time_in_name(Path(name))))
+
+
+def _tell_addresses_apart(found: list[Recording]) -> None:
+    """Two may differ only in what is hidden."""
+    seen: Counter[str] = Counter()
+    for log in (recording.log for recording in found if is_url(recording.log.source)):
+        seen[log.source] += 1
+        if seen[log.source] > 1:
+            log.source += f" ({seen[log.source]})"
+
+
+def _joined(found: list[Recording], options: ReadOptions) -> list[Recording]:
+    """One recording, or one for each camera."""
     videos = [recording for recording in found if isinstance(recording, Video)]
     tables = [recording for recording in found if isinstance(recording, TrackTable)]
     if len(videos) == len(found):
-        return VideoSeries(videos, options, SourceLog(name))
+        cameras = by_camera([Path(video.location) for video in videos])
+        return [VideoSeries([videos[index] for index in camera], options) for camera in cameras]
     if len(tables) == len(found):
-        return TrackTable([part for table in tables for part in table.parts], options, SourceLog(name, "tracks"))
+        log = SourceLog(found[0].log.source, "tracks", notes=[note for table in tables for note in table.log.notes])
+        return [TrackTable([part for table in tables for part in table.parts], options, log)]
     raise InputError("only video files, or only track tables, can be joined into one recording")

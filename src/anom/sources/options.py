@@ -1,6 +1,7 @@
 """How to read an input."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ class ReadOptions:
     start: float | None = None  # seconds, on the clock of the output files
     duration: float | None = None
     join: bool = False  # the inputs are consecutive files of one recording
+    stream: int | None = None  # which of a file's video streams, from 1
+    source_certificate: str | os.PathLike[str] | None = None  # a PEM file: a camera's own, or its authority's
 
     def __post_init__(self) -> None:
         for name in ("fps", "duration"):
@@ -24,6 +27,8 @@ class ReadOptions:
                 raise InputError(f"{name} must be a number above 0")
         if self.start is not None and not math.isfinite(self.start):
             raise InputError("start must be a number of seconds")
+        if self.stream is not None and not (isinstance(self.stream, int) and self.stream >= 1):
+            raise InputError("stream must be a whole number from 1")
 
     def span(self, first_s: float = 0.0) -> tuple[float, float]:
         """The stretch to read, of an input whose clock starts at `first_s`."""

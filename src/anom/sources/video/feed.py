@@ -11,13 +11,12 @@ from datetime import datetime, timedelta
 from anom.errors import InputError, describe
 from anom.sources.log import SourceLog
 from anom.sources.options import ReadOptions
-from anom.sources.video.decoding import Video, is_endless
+from anom.sources.video.decoding import FOR_EVER_S, Video
 from anom.sources.video.frames import Frame, Sampler
 
 MOST_WAITING = 8  # frames; older ones are dropped, which bounds the delay
 LONGEST_LAG_S = 5.0  # of decoding behind the camera, before a new connection skips the backlog
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 10.0
-FOR_EVER_S = 1e11
 CLOCK_DRIFT = 1e-3
 
 
@@ -92,24 +91,24 @@ class Feed:
                 offset_s = self._connect(own) - frame.time_s
             self._latest_s = offset_s + frame.time_s
             self._absorb(own, offset_s)
-            is_file = own.duration_s is not None and not is_endless(self._location)
             lag_s = time.monotonic() - (self._first_at or 0) - self._latest_s
             least_lag_s = min(least_lag_s + CLOCK_DRIFT * (frame.time_s - previous_s), lag_s)
             previous_s = frame.time_s
-            if not is_file:
+            if video.endless:
                 if lag_s > least_lag_s + LONGEST_LAG_S:
                     return "the picture fell behind the clock"
                 self._set_wall_clock(lag_s - least_lag_s)
-            self._put(frame._replace(time_s=self._latest_s), wait=is_file)
-        if own.duration_s is not None and offset_s is not None and is_file and not own.error:
+            self._put(frame._replace(time_s=self._latest_s), wait=not video.endless)
+        if offset_s is not None and not (video.endless or video.lost):
+            self._absorb(own, offset_s)
             with self._change:
                 self._change.wait_for(lambda: not self._frames or self._stop.is_set(), 60)
             self.ended = True
-        return "the stream stopped"
+        return video.lost or "the stream stopped"
 
     def _connect(self, own: SourceLog) -> float:
         """The time that this connection's first frame gets."""
-        self._log.size, self._log.fps, self.connected = own.size, own.fps, True
+        self._log.size, self._log.error, self.connected = own.size, own.error, True
         start_s = 0.0
         if self._first_at is None:
             self._first_at, self._log.start_time = time.monotonic(), datetime.now().astimezone()
@@ -123,6 +122,7 @@ class Feed:
         return start_s
 
     def _absorb(self, own: SourceLog, offset_s: float) -> None:
+        self._log.fps = own.fps
         self._log.decode_errors += own.decode_errors
         for gap in own.gaps:
             self._log.add_gap(gap.kind, offset_s + gap.start_s, offset_s + gap.end_s)

@@ -13,8 +13,9 @@ from numpy import ndarray
 from anom.errors import InputError
 from anom.sources.log import SourceLog
 from anom.sources.options import ReadOptions
-from anom.sources.video.decoding import luma_of, open_video
 from anom.sources.video.frames import Frame, Sampler, check_size, grey_of, shrink
+from anom.sources.video.opening import open_video
+from anom.sources.video.pixels import luma_of
 
 PICTURE_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp"}
 
