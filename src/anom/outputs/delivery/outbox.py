@@ -27,7 +27,7 @@ class Outbox:
         self._closed = False
         self._moved_at = time.monotonic()  # when a message was last taken, or came to an empty backlog
         self._pause_s = 0.0
-        self._said_at: dict[tuple[str, bool], float] = {}
+        self._said_at: dict[str, float] = {}
         self._n_lost = 0
         for _ in range(receiver.n_at_once):
             threading.Thread(target=self._run, daemon=True).start()
@@ -105,7 +105,7 @@ class Outbox:
         if isinstance(failure, NotNowError):
             self._backlog.postpone(letter, time.monotonic(), failure.pause_s)
             self._pause_s = max(self._pause_s, failure.pause_s)
-            self._say(str(failure), "; alarms are kept and tried again")
+            self._say(f"{failure}; alarms are kept and tried again")
             return
         self._backlog.letters.remove(letter)
         self._moved_at, self._pause_s = time.monotonic(), 0.0
@@ -114,14 +114,17 @@ class Outbox:
 
     def _lose(self, letter: Letter, cause: str) -> None:
         self._n_lost += letter.alarm
-        self._say(cause, f"; {phrases.counted(self._n_lost, 'alarm')} lost so far" if letter.alarm else "")
+        if letter.alarm:
+            self._say(f"{cause}; alarms are being lost", f" ({self._n_lost:,} so far)")
+        elif not self._n_lost:
+            self._say(f"{cause}; heartbeats or updates are being lost")
 
     def _say_if_silent(self) -> None:
         if time.monotonic() - self._moved_at > SILENT_S:
-            self._say("it is taking no messages", "; alarms are kept")
+            self._say("it is taking no messages; alarms are kept")
 
-    def _say(self, cause: str, outcome: str) -> None:
-        now, trouble = time.monotonic(), (cause, bool(outcome))
+    def _say(self, trouble: str, detail: str = "") -> None:
+        now = time.monotonic()
         if now - self._said_at.get(trouble, -math.inf) > REPEAT_S:
             self._said_at[trouble] = now
-            self._warn(f"{self._receiver.name}: {cause}{outcome}")
+            self._warn(f"{self._receiver.name}: {trouble}{detail}")
