@@ -40,7 +40,7 @@ def analyse(placed: Placed, output: Path) -> str | None:
     result = _detect(placed, output)
     log = result.sources[0].log
     record = Record(
-        source=log.source,
+        source=placed.label,
         error=log.error,
         analysed_s=log.analysed_s,
         blind_s=log.blind_s,

@@ -53,7 +53,7 @@ def run_site(
             item = ready[index]
             problems[item.folder] = problem or ""
             if problem:
-                errors.append(f"{item.camera.name}: {display_name(item.recording.log.source, item.folder)}: {problem}")
+                errors.append(f"{item.camera.name}: {display_name(item.label, item.folder)}: {problem}")
     except NoWorkersError as error:
         errors.append(str(error))
 

@@ -9,10 +9,9 @@ from anom.site.cameras import Camera
 from anom.site.records import Record, digest, disguised, locations, stamps
 from anom.sources.inputs import Recording, recordings
 from anom.sources.options import ReadOptions
-from anom.sources.secrets import is_url
+from anom.sources.secrets import is_url, redacted
 
 RECORD_NAME = "done.json"
-LONGEST_STEM_BYTES = 180  # which 60 characters of most scripts fit in
 LONGEST_STEM = 60  # characters
 DIGEST_DIGITS = 8
 
@@ -23,6 +22,7 @@ class Placed:
 
     camera: Camera
     recording: Recording
+    label: str  # without secrets
     folder: Path
 
 
@@ -55,20 +55,20 @@ def place_recordings(camera: Camera, output: Path) -> list[Placed]:
     earlier = records_of(camera, output)
     placed: dict[Path, Placed] = {}
     for names, recording in {tuple(locations(recording)): recording for recording in found}.items():
-        label = recording.log.source
-        folder = output / camera.name / _folder_name(label, disguised(names[0]) if is_url(names[0]) else label)
-        if len(names) > 1 or camera.reading.get("join"):
-            free = {path: record for path, record in earlier.items() if path not in placed}
-            folder = _folder_of_series(folder, stamps(names), free) or folder.with_name(_folder_name(label, names))
-        if folder in placed:
-            folder = folder.with_name(_folder_name(label, tuple(map(disguised, names))))
-        placed[folder] = Placed(camera, recording, folder)
+        # In its log, an address may be numbered by its place in the list, which changes.
+        label, identity = (redacted(names[0]), disguised(names[0])) if is_url(names[0]) else (recording.log.source,) * 2
+        usual = output / camera.name / _folder_name(label, identity)
+        is_series = len(names) > 1 or camera.reading.get("join")
+        folder = _folder_of_series(usual, stamps(names), earlier) if is_series else usual
+        if folder is None or folder in placed:
+            folder = output / camera.name / _folder_name(label, tuple(map(disguised, names)))
+        placed[folder] = Placed(camera, recording, label, folder)
     return list(placed.values())
 
 
 def _folder_name(label: str, identity: object) -> str:
     stem = re.sub(r"[^\w.-]+", "_", Path(label).stem)[:LONGEST_STEM]
-    return f"{stem.encode()[:LONGEST_STEM_BYTES].decode(errors='ignore')}-{digest(identity)[:DIGEST_DIGITS]}"
+    return f"{stem}-{digest(identity)[:DIGEST_DIGITS]}"
 
 
 def _folder_of_series(usual: Path, files: dict[str, str], earlier: dict[Path, Record]) -> Path | None:

@@ -28,7 +28,7 @@ def render_index(
     events: list[dict[str, Any]] = []
     for camera in cameras:
         records = records_of(camera, output)
-        current = {item.folder: item.recording.log.source for item in placed if item.camera is camera}
+        current = {item.folder: item.label for item in placed if item.camera is camera}
         sources = current | {folder: records[folder].source for folder in _outlived(records, current)}
         rows = [_row(folder, source, records.get(folder), problems.get(folder)) for folder, source in sources.items()]
         listed[camera.name] = rows
