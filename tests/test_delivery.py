@@ -98,6 +98,16 @@ def test_no_message_blocks_another(trouble, release):
         assert sending.close() >= len(stuck)
 
 
+def test_an_end_does_not_wait_long_for_an_update_that_hangs(release, monkeypatch):
+    monkeypatch.setattr(backlog, "STALE_S", 0.1)
+    with webhook_server(lambda message: 200 if message["state"] == "end" or release.wait(30) else 500) as hook:
+        sending = Sending(webhook.Webhook(hook.url), event(1, "update"))
+        wait_until(lambda: hook.posts)
+        sending.put(event(1, "end"))
+        wait_until(lambda: hook.taken == [event(1, "end")], 4)
+        assert sending.finish() == 0
+
+
 def test_new_alarms_go_first_and_stale_heartbeats_give_way():
     waiting = backlog.Backlog(n_at_once=8)
     posted = [HEARTBEAT, event(1, "update"), event(2, "end"), HEARTBEAT | {"receiving": True}, event(3)]

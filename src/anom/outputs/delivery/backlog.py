@@ -20,6 +20,7 @@ class Letter:
     due_at: float
     wait_s: float = 0.0  # after its last failure
     sending: bool = False
+    stale: bool = False  # if it is under way, later messages on its subject no longer wait for it
 
     @property
     def alarm(self) -> bool:
@@ -65,17 +66,17 @@ class Backlog:
 
     def drop_stale(self, posted_before: float) -> None:
         latest = {letter.subject: letter for letter in self.letters}
-        self.letters = [
-            letter
-            for letter in self.letters
-            if letter.alarm or letter.sending or letter.posted_at > posted_before or latest[letter.subject] is letter
-        ]
+        for letter in self.letters:
+            letter.stale |= (
+                not letter.alarm and letter.posted_at <= posted_before and latest[letter.subject] is not letter
+            )
+        self.letters = [letter for letter in self.letters if letter.sending or not letter.stale]
 
     def next(self, now: float) -> Letter | None:
         """Starts go before other alarms, those before updates and heartbeats, and what has failed goes last."""
         if self._n_at_once == 1:
             return next((letter for letter in self.letters[:1] if self._ready(letter, now)), None)
-        first_on_subject = {letter.subject: letter for letter in reversed(self.letters)}
+        first_on_subject = {letter.subject: letter for letter in reversed(self.letters) if not letter.stale}
         ready = [letter for letter in first_on_subject.values() if self._ready(letter, now)]
         if sum(letter.sending and not letter.urgent for letter in self.letters) >= self._n_at_once // 2:
             ready = [letter for letter in ready if letter.urgent]  # the other half is kept free for new alarms

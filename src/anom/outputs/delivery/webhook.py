@@ -50,6 +50,7 @@ class Webhook:
             self._headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
         self._retry = _Retry(
             RETRIES_A_TURN,
+            read=0,  # one long wait for an answer is a whole turn
             allowed_methods=None,
             status_forcelist=PASSING_STATUSES,
             backoff_factor=BACKOFF_S,
