@@ -269,8 +269,8 @@ def test_a_dask_cluster_without_workers_then_with_a_dead_one_then_without_its_sc
 def test_a_site_file_takes_every_way_of_reading(site):
     assert {field.name for field in fields(ReadOptions)} <= SETTINGS.keys()
     reading = {"fps": 10, "start": 1.5, "duration": 60, "join": True, "columns": "id=car"}
-    site.describe(model="m.anom", **reading)
-    assert read_site(site.file)[0].reading == reading
+    site.describe(model="m.anom", source_certificate="gate.pem", **reading)
+    assert read_site(site.file)[0].reading == reading | {"source_certificate": str(site.folder.resolve() / "gate.pem")}
 
 
 @pytest.mark.parametrize(
