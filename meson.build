@@ -11,7 +11,7 @@ add_project_arguments(
 )
 
 kernels = [
-  'advection', 'areas', 'chains', 'contents', 'flow', 'gibbs',
+  'advection', 'areas', 'chains', 'contents', 'flow', 'gibbs', 'leaps',
   'likelihood', 'markov', 'maxima', 'resampling', 'splatting', 'spots', 'vector',
 ]
 foreach kernel : kernels

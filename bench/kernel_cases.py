@@ -9,6 +9,7 @@ from anomcore.areas import grow_cuboids
 from anomcore.chains import trailing_sums
 from anomcore.contents import box_sums
 from anomcore.flow import follow_patches
+from anomcore.leaps import SCENE_SIZE, TRAIL_SIZE, follow_ids
 from anomcore.likelihood import fold_in, log_likelihood
 from anomcore.markov import forward
 from anomcore.maxima import triplane_maxima
@@ -179,6 +180,26 @@ def chains(size):
     return lambda: trailing_sums(previous, times, items, values, 3), peer
 
 
+def leaps(size):
+    n = 3000 * size**4
+    time_s, ids = np.arange(n) // 20 / 10, (np.arange(n) // 2000 * 20 + np.arange(n) % 20).astype(np.int32)
+    x, y, placeholder = 30 * time_s + random.random(n), ids % 20 * 9.0, np.zeros(n, np.uint8)
+
+    def peer():
+        """Only the test of each step, with no memory of the rows that fail it."""
+        order = np.argsort(ids, kind="stable")
+        step, step_s = np.diff(x[order] + 1j * y[order]), np.diff(time_s[order]).clip(1e-3)
+        miss = np.minimum(np.abs(step[1:]), np.abs(step[1:] - (step / step_s)[:-1] * step_s[1:]))
+        return np.cumsum(miss > np.quantile(np.abs(step) / step_s, 0.9) * (0.1 + step_s[:-1] / 2))
+
+    def kernel():
+        return follow_ids(
+            time_s, x, y, ids, placeholder, 120, np.zeros((ids[-1] + 1, TRAIL_SIZE)), np.zeros(SCENE_SIZE)
+        )
+
+    return kernel, peer
+
+
 CASES = [
     advection,
     splatting,
@@ -191,4 +212,5 @@ CASES = [
     likelihood,
     markov,
     chains,
+    leaps,
 ]

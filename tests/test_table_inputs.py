@@ -10,7 +10,7 @@ import pytest
 from support import assert_same_events
 
 from anom import InputError, TrafficCascade
-from anom.sources.tables import layouts
+from anom.sources.tables.layouts import files
 
 
 def csv(table, **settings):
@@ -159,6 +159,6 @@ def test_columns_settle_the_rest_and_no_rows_are_no_events(traffic, clean_table,
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
 def test_tables_past_a_limit_are_refused(traffic, clean_table, tmp_path, monkeypatch, limit):
     clean_table.to_csv(tmp_path / "a.csv.gz")
-    monkeypatch.setattr(layouts, limit, 1000)
+    monkeypatch.setattr(files, limit, 1000)
     with pytest.raises(InputError, match="past the limit"):
         traffic.detect(tmp_path / "a.csv.gz")

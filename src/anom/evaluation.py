@@ -1,7 +1,12 @@
 """Scores and events against labelled intervals."""
 
 import os
+import re
+import string
+import unicodedata
 from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -12,11 +17,23 @@ from numpy import ndarray
 from anom.errors import InputError, describe
 from anom.outputs.tables import as_text
 from anom.sources.tables.columns import plain
-from anom.sources.tables.layouts import read_table
+from anom.sources.tables.layouts import parquet
+from anom.sources.tables.layouts.files import format_of, naming_damage
+from anom.sources.tables.layouts.text import TextTable, first_lines
 from anom.sources.tables.values import numbers
 
 MOST_WINDOWS = 50_000_000
-LABEL_COLUMNS = {"file": "file", "starts": "start_s", "ends": "end_s", "kind": "kind"}
+LABEL_COLUMNS = {
+    "file": ["file"],
+    "start_s": ["starts"],
+    "end_s": ["ends"],
+    "kind": ["kind", "kinds", "label", "type", "class", "category"],
+}
+UNSURE_WORDS = {"unsure", "notsure", "uncertain", "unclear", "doubtful", "ambiguous", "maybe", "possibly", "perhaps"}
+IGNORED_WORDS = {"ignore", "ignored", "dontcare", "skip", "exclude", "excluded"}
+NORMAL_WORDS = {"normal", "ok", "none", "nothing", "noincident", "negative", "falsealarm", "falsepositive"}
+UNCLEAR_WORDS = {"unknown", "na", "tbd", "todo", "no", "false"}
+LIKE_A_WORD = 0.8  # difflib's ratio, from which a kind may be a slip of the keys
 
 
 @dataclass(frozen=True)
@@ -26,23 +43,52 @@ class Evaluation:
 
 
 def read_labels(path: Path) -> pd.DataFrame:
-    """Columns file, start_s, end_s and kind."""
-
-    def choose(header: list[str]) -> dict[str, bool]:
-        if not {"file", "starts", "ends"} <= set(map(plain, header)):
-            raise InputError(f"labels need the columns file, start_s and end_s, not {', '.join(header)}")
-        return {name: plain(name) in ("file", "kind") for name in header if plain(name) in LABEL_COLUMNS}
-
+    """Columns file, start_s, end_s and kind, which is "unsure", "normal" or the name of a kind of incident."""
     try:
-        table = read_table(path, choose).rename(columns=lambda name: LABEL_COLUMNS[plain(name)]).dropna(how="all")
-        table = table.reindex(columns=list(LABEL_COLUMNS.values()))
+        with naming_damage():
+            table = _label_columns(path).dropna(how="all").reindex(columns=list(LABEL_COLUMNS))
         labels = pd.DataFrame({name: table[name].astype("string").fillna("").str.strip() for name in ("file", "kind")})
         labels["start_s"], labels["end_s"] = (numbers(table[name], name) for name in ("start_s", "end_s"))
         if len(bad := labels[~(labels.start_s < labels.end_s) | (labels.file == "")]):
             raise InputError(f"label {bad.index[0] + 1} needs a file, and a start before its end")
+        return labels.assign(kind=[_kind_of(text) for text in labels.kind])
     except (InputError, OSError) as error:
         raise InputError(f"{path}: {describe(error)}") from None
-    return labels.assign(kind=labels.kind.str.casefold().replace("", "incident"))
+
+
+def _label_columns(path: Path) -> pd.DataFrame:
+    if format_of(path) == ".parquet":
+        roles = _label_roles(parquet.read_header(path))
+        table = parquet.read_columns(path, roles.values())
+    elif "".join(lines := first_lines(path)).strip():
+        text = TextTable.of(path, lines)
+        roles = _label_roles(text.header)
+        table = text.read(roles.values(), [roles[role] for role in ("file", "kind") if role in roles])
+    else:
+        return pd.DataFrame()
+    return table.rename(columns={column: role for role, column in roles.items()})
+
+
+def _label_roles(header: list[str]) -> dict[str, str]:
+    columns = {plain(name): name for name in header}
+    found = {role: [columns[name] for name in names if name in columns] for role, names in LABEL_COLUMNS.items()}
+    if not (found["file"] and found["start_s"] and found["end_s"]):
+        raise InputError(f"labels need the columns file, start_s and end_s, not {', '.join(header)}")
+    return {role: matches[0] for role, matches in found.items() if matches}
+
+
+def _kind_of(text: str) -> str:
+    """Case, spacing and punctuation do not count. A kind that may or may not be meant as an incident is refused."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())
+    phrase = "".join(words)
+    if "?" in text or phrase in UNSURE_WORDS or UNSURE_WORDS & {*words, *map("".join, pairwise(words))}:
+        return "unsure"
+    if phrase in NORMAL_WORDS or phrase in IGNORED_WORDS:
+        return "normal" if phrase in NORMAL_WORDS else "unsure"
+    misspelt = get_close_matches(phrase, ["unsure", "uncertain", "normal"], cutoff=LIKE_A_WORD)
+    if phrase in UNCLEAR_WORDS or (misspelt and not phrase.endswith("normal")):
+        raise InputError(f"the kind {text!r} is unclear: write unsure, normal or the name of an incident")
+    return " ".join(text.casefold().split()).strip(string.punctuation + " ") or "incident"
 
 
 def _owners(names: pd.Series, sources: list[str]) -> list[str]:
@@ -99,6 +145,7 @@ def evaluate(
         raise InputError(f"{folder}: nothing was scored")
     table = read_labels(Path(labels))
     table["source"] = _owners(table.file, list(rows.source.unique()))
+    table = table[table.kind != "normal"]
     window_s = window_s or max(round(float((rows.end_s - rows.start_s).median()), 3), 0.001)
     windows, delays, n_false = [], [], 0
     for source, own_rows in rows.groupby("source"):

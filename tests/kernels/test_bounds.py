@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import anomcore
-from anomcore import advection, areas, chains, contents, flow, gibbs, likelihood, markov, maxima, spots
+from anomcore import advection, areas, chains, contents, flow, gibbs, leaps, likelihood, markov, maxima, spots
 from anomcore.resampling import resample
 from anomcore.splatting import Splatter
 
@@ -34,6 +34,7 @@ GREY, VOLUME, BOXES = filled("u1", 24, 32), filled("f4", 4, 6, 7), np.int32([[0,
 WORDS, OFFSETS, TOPICS = np.int32([0, 1, 2, 1, 0]), np.array([0, 3, 5]), (filled("f8", 3, 2), filled("f8", 2))
 CHAIN = np.int32([-1, 0, 1]), np.arange(3.0), np.int32([2, 1])
 LINKS = np.array([0, 1, 2]), np.int32([1, 0]), np.float32([1, 1])
+FOLLOWED = np.zeros((3, leaps.TRAIL_SIZE)), np.zeros(leaps.SCENE_SIZE)
 CALLS = {
     "advect": (advection.advect, filled("f4", 4, 5, 7), filled("f4", 4, 5, 3), 4.0, 0.1, 0.5, 0.0, 0.2),
     "grow_cuboids": (areas.grow_cuboids, VOLUME, VOLUME, VOLUME, np.int32([[1, 2, 3]]), 0.1),
@@ -41,6 +42,7 @@ CALLS = {
     "trails": (chains.trails, *CHAIN, 5.0, 4),
     "box_sums": (contents.box_sums, filled("f4", 4, 6, 7, 4), BOXES),
     "box_values": (contents.box_values, VOLUME, BOXES, 1),
+    "follow_ids": (leaps.follow_ids, *[np.arange(30.0)] * 3, np.tile(WORDS, 6), np.zeros(30, "u1"), 9.0, *FOLLOWED),
     "follow_patches": (flow.follow_patches, GREY, GREY[::-1].copy(), 3 * filled("f4", 11, 2), filled("f4", 11, 2), 3),
     "grid_flow": (flow.grid_flow, GREY, GREY[::-1].copy(), filled("u1", 6, 8), filled("f4", 3, 4, 3), 4, 3),
     "Chain": (run_chain, WORDS, OFFSETS, 3, 9, *LINKS, 1, np.int32([0, 8]), filled("f8", 9), 0.1, 3.0),

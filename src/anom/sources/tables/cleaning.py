@@ -1,11 +1,19 @@
 """Which of a tracker's rows can be used. Tables and pushed frames are cleaned alike."""
 
+from collections import OrderedDict
+from dataclasses import replace
+
 import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import run_starts
 from anom.sources.log import SourceLog
 from anom.sources.tables.detections import LARGEST, Detections
+from anomcore.leaps import SCENE_SIZE, TRAIL_SIZE, follow_ids
+
+FORGET_S = 120.0  # an id that returns after this is a new track
+# What trackers write, with either sign, as both x and y for "no position". A box of -1s has its centre at -1.5.
+PLACEHOLDERS = (0, 1, 1.5, 99, 999, 1000, 9999, 99_999, 999_999, 32_767, 32_768, 65_535, 2**31 - 1, 2**31)
 
 
 def usable_rows(detections: Detections) -> ndarray:
@@ -13,8 +21,8 @@ def usable_rows(detections: Detections) -> ndarray:
     usable = detections.track >= 0
     for values in (detections.time_s, detections.x, detections.y):
         usable &= np.abs(values) < LARGEST
-    rows = np.flatnonzero(usable)
-    return rows[np.lexsort((detections.time_s[rows], detections.track[rows]))]
+    rows = np.lexsort((detections.time_s, detections.track))
+    return rows if usable.all() else rows[usable[rows]]
 
 
 def cleaned(detections: Detections) -> Detections:
@@ -31,16 +39,59 @@ def cleaned(detections: Detections) -> Detections:
     return detections[rows[np.argsort(detections.time_s[rows], kind="stable")]]
 
 
+def follow_table(rows: Detections, log: SourceLog) -> Detections:
+    """A table's `cleaned` rows without those that are stray, and with a new track wherever an id jumps."""
+    return _followed(rows, np.zeros((len(rows.names), TRAIL_SIZE)), np.zeros(SCENE_SIZE), log)
+
+
 class FrameCleaner:
-    """Cleans a tracker's frames one by one, as `cleaned` would a table of them."""
+    """Cleans and follows a tracker's frames one by one, with the same result as for a table of them."""
 
     def __init__(self, log: SourceLog) -> None:
-        self._log = log
+        self._log, self._scene = log, np.zeros(SCENE_SIZE)
+        self._trails: OrderedDict[str, tuple[float, ndarray]] = OrderedDict()  # by id, with when it was last seen
 
     def push(self, frame: Detections) -> Detections:
-        clean = cleaned(frame)
-        self._log.details["rows_dropped"] = self._log.details.get("rows_dropped", 0) + len(frame) - len(clean)
-        return clean
+        rows = cleaned(frame)
+        names = [rows.names[track] for track in rows.track.tolist()]
+        trails = np.zeros((len(frame.names), TRAIL_SIZE))
+        for track, name in zip(rows.track, names, strict=True):
+            if name in self._trails:
+                _, trails[track] = self._trails.pop(name)
+        followed = _followed(rows, trails, self._scene, self._log)
+        for track, name, time_s in zip(rows.track, names, rows.time_s, strict=True):
+            self._trails[name] = time_s, trails[track]
+        while len(rows) and rows.time_s[0] - next(iter(self._trails.values()))[0] > FORGET_S:
+            self._trails.popitem(last=False)
+        _count(self._log, "rows_dropped", len(frame) - len(followed))
+        return followed
+
+
+def _followed(rows: Detections, trails: ndarray, scene: ndarray, log: SourceLog) -> Detections:
+    placeholder = rows.x == rows.y
+    placeholder[placeholder] = np.isin(np.abs(rows.x[placeholder]), PLACEHOLDERS)
+    ids = rows.track.astype(np.int32)
+    tracks = follow_ids(rows.time_s, rows.x, rows.y, ids, placeholder.view(np.uint8), FORGET_S, trails, scene)
+    followed = replace(rows, track=tracks)
+    if not tracks.all():
+        followed, ids = followed[tracks > 0], ids[tracks > 0]
+    _count(log, "rows_stray", len(rows) - len(followed))
+    codes, numbers = _ids_by_track(followed.track, ids)
+    return replace(followed, names={number: rows.names[code] for code, number in zip(codes, numbers, strict=True)})
+
+
+def _ids_by_track(tracks: ndarray, ids: ndarray) -> tuple[list[int], list[int]]:
+    """The id and the number of each track. An array by number spares a table a sort, but a frame has too few rows."""
+    if tracks.max(initial=0) > len(tracks):
+        return ids.tolist(), tracks.tolist()
+    owner = np.full(tracks.max(initial=0) + 1, -1, np.int32)
+    owner[tracks] = ids
+    numbers = np.flatnonzero(owner >= 0)
+    return owner[numbers].tolist(), numbers.tolist()
+
+
+def _count(log: SourceLog, name: str, n_rows: int) -> None:
+    log.details[name] = log.details.get(name, 0) + n_rows
 
 
 def clashing_share(detections: Detections) -> float:

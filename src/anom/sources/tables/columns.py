@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 
 from anom.errors import InputError
 
@@ -23,6 +24,7 @@ NAMES = {
         "classid",
     ),
     "date": ("date",),
+    "case": ("caseid", "scenarioid", "sceneid", "recordingid", "sequenceid", "videoid"),
 }
 # The columns of each way to give a position, by role, in order of preference.
 POSITIONS = (
@@ -35,38 +37,69 @@ POSITIONS = (
     ("lon lat", "longitude latitude, lon lat, lng lat, long lat"),
 )
 ROLES = (*NAMES, "x", "y", "x0", "y0", "x1", "y1", "w", "h", "lon", "lat")
-MOT = {"frame": "1", "id": "2", "x0": "3", "y0": "4", "w": "5", "h": "6"}
+TEXT_ROLES = ("id", "class")
+CHOICES = {
+    "unit": ("s", "ms", "us", "ns"),
+    "box": ("corner", "centre"),
+    "axes": ("picture", "map"),
+    "classes": ("names", "coco"),
+}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a table's names do not say, as in `CHOICES`. None leaves it to be worked out."""
+
+    unit: str | None = None  # of the times
+    box: str | None = None  # the point that x and y are, beside a width and height
+    axes: str | None = None
+    classes: str | None = None
+
+    def over(self, others: "Rules") -> "Rules":
+        return replace(others, **{name: value for name, value in asdict(self).items() if value})
 
 
 def plain(name: object) -> str:
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
-def parse_columns(given: Mapping[str, str] | str | None) -> dict[str, str]:
-    """ "id=car,x=east" or a mapping, as role -> column."""
+def bare(name: str) -> str:
+    """A plain name without the unit that may follow it in brackets, or the "#3" that marks a repeated one."""
+    return plain(re.sub(r"[(\[].*[)\]]\s*$|#\d+$", "", name))
+
+
+def role_names(*roles: str) -> set[str]:
+    return {name for role in roles for group in NAMES[role] for name in group.split()}
+
+
+def parse_columns(given: Mapping[str, str] | str | None) -> tuple[dict[str, str], Rules]:
+    """ "id=car,x=east,unit=ms" or a mapping, as role -> column and the rules among it."""
     if isinstance(given, str):
         given = {role.strip(): name.strip() for role, _, name in (pair.partition("=") for pair in given.split(","))}
-    if any(role not in ROLES or name == "" for role, name in (given or {}).items()):
-        raise InputError(f"--columns takes pairs such as id=car,x=east; the roles are {', '.join(ROLES)}")
-    return {role: str(name) for role, name in (given or {}).items()}
+    named = {role: str(name) for role, name in (given or {}).items()}
+    rules = {rule: named.pop(rule).casefold().replace("center", "centre") for rule in CHOICES if rule in named}
+    if any(role not in ROLES or name == "" for role, name in named.items()):
+        roles = ", ".join([*ROLES, *CHOICES])
+        raise InputError(f"--columns takes pairs such as id=car,x=east; the roles are {roles}")
+    for rule, choice in rules.items():
+        if choice not in CHOICES[rule]:
+            raise InputError(f"--columns takes {' or '.join(f'{rule}={known}' for known in CHOICES[rule])}")
+    return named, Rules(**rules)
 
 
-def assign_roles(header: list[str], given: Mapping[str, str] | str | None) -> dict[str, str]:
-    """Role -> column. Columns that the user gave come first; an ambiguous or incomplete table is refused."""
+def assign_roles(header: list[str], named: Mapping[str, str]) -> dict[str, str]:
+    """Role -> column. Columns that the user named come first; an ambiguous or incomplete table is refused."""
     listing = f"its columns are {', '.join(header[:40])}"
     roles = {}
-    for role, name in parse_columns(given).items():
+    for role, name in named.items():
         matches = [column for column in header if column == name] or [c for c in header if plain(c) == plain(name)]
         if not matches:
             raise InputError(f"there is no column {name!r}; {listing}")
         roles[role] = matches[0]
-    if not roles and len(header) >= 6 and header[:6] == list(MOT.values()):
-        return dict(MOT)
     free: dict[str, list[str]] = {}
     for column in header:
         if column not in roles.values():
-            # A unit in brackets may follow the name, and "#3" marks a repeated one.
-            free.setdefault(plain(re.sub(r"[(\[].*[)\]]\s*$|#\d+$", "", column)), []).append(column)
+            free.setdefault(bare(column), []).append(column)
 
     def only(role: str, columns: list[str]) -> str:
         if len(columns) > 1:
@@ -79,7 +112,7 @@ def assign_roles(header: list[str], given: Mapping[str, str] | str | None) -> di
         if role not in roles and not (role == "time" and "frame" in roles):
             matches = next(filter(None, ([c for n in group.split() for c in free.get(n, [])] for group in groups)), [])
             if matches:
-                roles[role] = matches[0] if role == "class" else only(role, matches)
+                roles[role] = matches[0] if role in ("class", "case") else only(role, matches)
     for layout, spellings in POSITIONS:
         placed = roles.keys() - NAMES.keys()
         for spelling in spellings.split(", "):

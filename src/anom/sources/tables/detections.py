@@ -1,7 +1,9 @@
 """A tracker's output as arrays, whether it comes from a table or is pushed in frame by frame."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +13,13 @@ VEHICLE, PEDESTRIAN, CYCLIST = range(3)
 EARTH_RADIUS_M = 6_378_137.0
 NO_ID = {"", "-1", "nan", "None", "<NA>", "NA", "null"}
 LARGEST = 1e12  # time or coordinate
+# The first that matches wins. "Person" must be a whole word, for it also begins Personenauto and personal car.
+CLASS_WORDS = (
+    (VEHICLE, r"motor|recycl|\b(car|carrier|mover|van|truck|bus)\b"),
+    (PEDESTRIAN, r"pedestrian|walker|fussg(ä|ae)nger|voetganger|pi[ée]ton|peat[oó]n"),
+    (PEDESTRIAN, r"\b(persons?|personen|persona|personne|people|peds?|pedtype|human)\b"),
+    (CYCLIST, r"cycl|bike|scooter|fahrrad|radfahrer|\b(fiets|fietser|v[ée]lo|bici|bicicleta)\b"),
+)
 
 
 def id_text(value: object) -> str:
@@ -20,12 +29,11 @@ def id_text(value: object) -> str:
     return whole if point and decimals and not decimals.strip("0") and whole.lstrip("-").isdigit() else text
 
 
-def road_user(label: object) -> int:
+@lru_cache(maxsize=1024)
+def road_user(label: str) -> int:
     """The kind of road user that a tracker's class name stands for."""
-    name = str(label).casefold()
-    if any(part in name for part in ("pedestrian", "person", "people", "walker")) or name == "ped":
-        return PEDESTRIAN
-    return CYCLIST if any(part in name for part in ("cycl", "bike", "scooter")) and "motor" not in name else VEHICLE
+    words = " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).casefold()))
+    return next((kind for kind, pattern in CLASS_WORDS if re.search(pattern, words)), VEHICLE)
 
 
 def to_mercator(lon: ndarray, lat: ndarray) -> tuple[ndarray, ndarray]:
@@ -54,14 +62,17 @@ class Labels(NamedTuple):
 
 @dataclass(frozen=True)
 class Detections:
-    """A tracker's rows. `track` indexes `names`, the input's own ids, and is -1 for a row without one."""
+    """A tracker's rows. `names` has the input's own id for each `track`, which is -1 for a row without one.
+
+    As read, each id is one track. Cleaning numbers the tracks anew, and several may then share an id.
+    """
 
     time_s: ndarray
     track: ndarray
     x: ndarray
     y: ndarray
     user: ndarray  # the kind of road user
-    names: ndarray
+    names: Mapping[int, str]
     axes: str  # "picture" has y down, "map" north up, and "degrees" is longitude and latitude, already projected
 
     @classmethod
@@ -71,10 +82,10 @@ class Detections:
         track = np.array([numbers.get(text, -1) for text in texts], np.int64)[ids.codes]
         user = np.full(len(time_s), VEHICLE, np.int8)
         if classes is not None:
-            user = np.array([road_user(label) for label in classes.values], np.int8)[classes.codes]
+            user = np.array([road_user(str(label)) for label in classes.values], np.int8)[classes.codes]
         if axes == "degrees":
             x, y = to_mercator(x, y)
-        return cls(time_s, track, x, y, user, np.array(list(numbers), object), axes)
+        return cls(time_s, track, x, y, user, dict(enumerate(numbers)), axes)
 
     def __len__(self) -> int:
         return len(self.time_s)

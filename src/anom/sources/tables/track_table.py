@@ -1,5 +1,6 @@
 """A track table as a recording."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +9,35 @@ import numpy as np
 from anom.errors import InputError
 from anom.sources.log import SourceLog, printable_name
 from anom.sources.options import ReadOptions
-from anom.sources.tables.cleaning import clashing_share, cleaned, usable_rows
-from anom.sources.tables.columns import assign_roles
+from anom.sources.tables.cleaning import clashing_share, cleaned, follow_table, usable_rows
+from anom.sources.tables.columns import parse_columns
 from anom.sources.tables.detections import Detections
 
-TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".ottrk", ".parquet", ".gz", ".bz2", ".xz"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".ottrk", ".xml", ".parquet", ".gz", ".bz2", ".xz"}
 MOST_CLASHING = 0.6  # of the rows; past it, the times are too coarse
 
 
 def tables_in(paths: list[Path], options: ReadOptions) -> list["TrackTable"]:
     """The tables that files with one of `TABLE_SUFFIXES` make up, in order."""
-    return [TrackTable([path], options, SourceLog(printable_name(str(path)), "tracks")) for path in paths]
+    # pandas takes longer to load than a short video does to analyse.
+    from anom.sources.tables.layouts.choice import grouped
+
+    groups = grouped(paths)
+    videos_in = Counter(group.folder for group in groups if not isinstance(group, Path))
+
+    def table(group: Any) -> TrackTable:
+        if isinstance(group, Path):
+            parts, name = [group], group
+        else:
+            parts, video = group.paths, group.prefix.rstrip("_")
+            name = group.folder / video if videos_in[group.folder] > 1 else group.folder
+        return TrackTable(parts, options, SourceLog(printable_name(str(name)), "tracks"))
+
+    return [table(group) for group in groups]
 
 
 class TrackTable:
-    """One table, or several that share a clock and ids. `parts` are paths or DataFrames."""
+    """One table, or the consecutive parts of one. `parts` are paths or DataFrames."""
 
     live = False
 
@@ -31,40 +46,41 @@ class TrackTable:
 
     def detections(self) -> Detections | None:
         """Its clean rows, or None if it has none. The log says which columns were taken and what was dropped."""
-        # pandas takes longer to load than a short video does to analyse.
-        import pandas as pd
+        try:
+            read = self._read()
+            return None if read is None else self._cleaned(read)
+        except MemoryError:
+            raise InputError("the table does not fit in memory: split it") from None
 
-        from anom.sources.tables.layouts import check_rows, read_table
-        from anom.sources.tables.values import detections_of
+    def _read(self) -> Detections | None:
+        from anom.sources.tables.conversion import detections_of
+        from anom.sources.tables.layouts.choice import read_sheets
+        from anom.sources.tables.layouts.files import check_rows
 
-        roles: dict[str, str] = {}
-        header: list[str] = []
+        named, rules = parse_columns(self.options.columns)
+        self.log.details |= {
+            "columns": {},
+            "rows": 0,
+            "rows_dropped": 0,
+            "rows_stray": 0,
+            "tracks": 0,
+            "axes": "picture",
+        }
+        sheets = []
+        for sheet in read_sheets(self.parts, named):
+            self.log.details |= {"layout": sheet.layout, "columns": sheet.roles}
+            if len(sheet.table):
+                sheets.append(sheet)
+                check_rows(sum(len(part.table) for part in sheets))
+        return detections_of(sheets, rules, self.options.fps, self.log) if sheets else None
 
-        def choose(names: list[str]) -> dict[str, bool]:
-            header[:] = names
-            roles.clear()
-            roles.update(assign_roles(names, self.options.columns))
-            return {column: role in ("id", "class") for role, column in roles.items()}
-
-        tables = []
-        for part in self.parts:
-            table = read_table(part, choose) if isinstance(part, Path) else part.rename(columns=str)
-            if not isinstance(part, Path) and len(table.columns):
-                table = table.reset_index() if any(table.index.names) else table
-                choose(list(table.columns))
-            if len(table):
-                tables.append(pd.DataFrame({role: table[column] for role, column in roles.items()}))
-        check_rows(sum(map(len, tables)))
-        self.log.details |= {"columns": roles, "rows": 0, "rows_dropped": 0, "tracks": 0, "axes": "picture"}
-        if not tables:
-            return None
-        if any(set(table.columns) != set(roles) for table in tables):
-            raise InputError("tables can be joined only if they have the same columns")
-        table = tables.pop() if len(tables) == 1 else pd.concat(tables, ignore_index=True)
-        read = detections_of(table, roles, header, self.options.fps, self.log)
+    def _cleaned(self, read: Detections) -> Detections:
         clean = cleaned(read)
         if len(clean) < len(read) / 2:
-            _refuse_if_hopeless(read, clean, roles)
+            _refuse_if_hopeless(read, clean, self.log.details["columns"])
+        clean = follow_table(clean, self.log)
+        if not len(clean):
+            raise InputError("every position is a placeholder, such as 0,0")
         self._record(len(read), clean)
         return clean[slice(*np.searchsorted(clean.time_s, self.options.span(clean.time_s[0])))]
 
@@ -73,7 +89,7 @@ class TrackTable:
         self.log.details |= {
             "rows": n_rows,
             "rows_dropped": n_rows - len(clean),
-            "tracks": int(np.count_nonzero(np.bincount(clean.track))),
+            "tracks": len(clean.names),
             "axes": clean.axes,
             "first_s": float(clean.time_s[0]),
         }

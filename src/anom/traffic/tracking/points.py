@@ -1,7 +1,5 @@
 """Track points at a steady rate, from a tracker's table or from video: the traffic pipeline's features."""
 
-import math
-
 import numpy as np
 from numpy import ndarray
 
@@ -9,13 +7,13 @@ from anom.common.arrays import join_records, run_starts
 from anom.picture.camera import FramePair
 from anom.pipeline.stages import Features
 from anom.sources.tables.detections import VEHICLE, Detections
-from anom.traffic.tracking.tracker import VehicleTracker, next_number
+from anom.traffic.tracking.tracker import VehicleTracker
 
 # `track` is our own number for it, and `user` the kind of road user.
 POINT = np.dtype([("time_s", "f8"), ("x", "f8"), ("y", "f8"), ("track", "i4"), ("user", "i4")])
 AREA = 336 * 256  # pixels analysed
 TICKS_PER_S = 5
-FORGET_S = 120.0  # an id that returns after this is a new track
+N_NUMBERS = 2**31  # track numbers wrap round within 32 bits
 
 FEATURES = Features(version=1, layout={"points": POINT}, constants={"area": AREA, "ticks_per_s": TICKS_PER_S})
 
@@ -31,10 +29,7 @@ class PointExtractor:
         self._ignored = ignored
         self._tracker: VehicleTracker | None = None
         self._pending: list[ndarray] = []
-        self._known: dict[str, tuple[int, float]] = {}  # the input's id -> our number, and when it was last seen
-        self._names: dict[int, str] = {}
-        self._count = 0
-        self._tidied_s = -math.inf
+        self._names: dict[int, str] = {}  # the input's own id for each track that is pending
 
     def push(self, pair: FramePair) -> None:
         self._tracker = self._tracker or VehicleTracker(pair.after[0].shape[::-1], self._ignored)
@@ -43,17 +38,8 @@ class PointExtractor:
         self._add(pair.time_s, x, y, numbers, VEHICLE)
 
     def push_detections(self, detections: Detections) -> None:
-        codes, own = np.unique(detections.track, return_inverse=True)
-        numbers = [self._number(name, float(detections.time_s[-1])) for name in detections.names[codes]]
-        self._add(detections.time_s, detections.x, detections.y, np.array(numbers, int)[own], detections.user)
-
-    def _number(self, name: str, time_s: float) -> int:
-        if name not in self._known:
-            self._count = next_number(self._count)
-            self._names[self._count] = name
-        number, _ = self._known.get(name, (self._count, time_s))
-        self._known[name] = number, time_s
-        return number
+        self._names |= {track % N_NUMBERS: detections.names[track] for track in np.unique(detections.track).tolist()}
+        self._add(detections.time_s, detections.x, detections.y, detections.track % N_NUMBERS, detections.user)
 
     def _add(self, time_s: ndarray | float, x: ndarray, y: ndarray, track: ndarray, user: ndarray | int) -> None:
         points = np.empty(len(x), POINT)
@@ -66,13 +52,11 @@ class PointExtractor:
         n_ready = len(points) if last else int(np.searchsorted(ticks, tick_of(end_s)))
         self._pending = [points[n_ready:]]
         thinned = _thinned(points[:n_ready], ticks[:n_ready])
-        numbers = np.unique(thinned["track"]).tolist() if self._names else []
-        names = {number: self._names[number] for number in numbers}
-        if end_s - self._tidied_s > FORGET_S:
-            self._known = {name: (n, seen_s) for name, (n, seen_s) in self._known.items() if end_s - seen_s < FORGET_S}
-            self._names = {number: name for name, (number, _) in self._known.items()}
-            self._tidied_s = end_s
+        names, self._names = self._names_in(thinned), self._names_in(points[n_ready:])
         return {"points": thinned}, names
+
+    def _names_in(self, points: ndarray) -> dict[int, str]:
+        return {number: self._names[number] for number in np.unique(points["track"]).tolist()} if self._names else {}
 
 
 def _thinned(points: ndarray, ticks: ndarray) -> ndarray:

@@ -17,6 +17,8 @@ HEADING_SIGMA = 0.7  # headings
 EXTENT_QUANTILES = 0.002, 0.998  # of the places where things move
 MOVING_SHARE = 0.3  # of the travelling speed, from which a place counts for that
 LEAP_QUANTILE = 0.98  # of speeds, past which they may be a tracker's errors
+BULK_QUANTILE = 0.1  # of the places at each side, among which stray tracks are sought
+STRAY_GAP = 1.0  # times the length of the bulk: tracks beyond such an empty stretch are not of the scene
 LEAST_POINTS, LEAST_USER_POINTS = 10, 3  # that move: to learn a grid, and for a kind of road user to get words
 
 
@@ -119,8 +121,8 @@ def learn_grid(place: ndarray, velocity: ndarray, user: ndarray, n_headings: int
     if np.count_nonzero(speed) < LEAST_POINTS:
         return None
     overall = _travelling_speed(speed)
-    moving = place[speed >= MOVING_SHARE * overall]
-    low, high = np.quantile(as_pairs(moving), EXTENT_QUANTILES, axis=0)
+    moving = _without_strays(as_pairs(place[speed >= MOVING_SHARE * overall]))
+    low, high = np.quantile(moving, EXTENT_QUANTILES, axis=0)
     sides = high - low
     cell = max(np.sqrt(sides.prod()) / CELLS_ACROSS, sides.max() / MOST_CELLS)
     if not cell > 0:
@@ -133,6 +135,21 @@ def learn_grid(place: ndarray, velocity: ndarray, user: ndarray, n_headings: int
     return Grid(
         (float(x), float(y)), float(cell), (int(rows), int(columns)), n_headings, knows_standing, layers, speeds
     )
+
+
+def _without_strays(places: ndarray) -> ndarray:
+    """The (n, 2) places that no wide empty stretch, across or down, parts from the bulk."""
+    ordered = np.sort(places, axis=0)
+    first, last = int(BULK_QUANTILE * len(places)), int((1 - BULK_QUANTILE) * len(places))
+    widest_gap = STRAY_GAP * (ordered[last] - ordered[first]).max()
+    if not widest_gap > 0:
+        return places
+    inside = np.ones(len(places), bool)
+    for values, own in zip(ordered.T, places.T, strict=True):
+        island = np.cumsum(np.diff(values, prepend=values[0]) > widest_gap)
+        bulk = values[island == island[first]]
+        inside &= (own >= bulk[0]) & (own <= bulk[-1])
+    return places[inside]
 
 
 def _travelling_speed(speed: ndarray) -> float:
