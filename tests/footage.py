@@ -29,8 +29,8 @@ def record(path, seconds, first_s=0, *, gop=10, lost_s=0, sound_s=0, n_streams=1
         tuning = {"x264-params": f"keyint={gop}:scenecut=0:bframes=0", "threads": "1"} if codec == "libx264" else {}
         videos = [container.add_stream(codec, FPS, tuning) for _ in range(n_streams)]
         for video in videos:
-            video.width, video.height = SIZE
-            video.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+            video.codec_context.width, video.codec_context.height = SIZE
+            video.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         packets = []
         if sound_s:
             sound = container.add_stream("aac", 8000, layout="mono")

@@ -97,7 +97,8 @@ def test_a_name_keeps_its_zone_and_its_half_of_the_day(name, start):
 def test_frigates_folders_give_the_clock_the_gaps_and_the_cameras(tmp_path):
     for name in ("08/gate/59.58", "09/gate/00.00", "09/gate/00.30", "09/yard/10.00"):
         record(tmp_path / "2026-03-01" / f"{name}.mp4", 2)
-    gate, yard = found(tmp_path, join=True)
+    record(tmp_path / "exports" / "theft.mp4", 1)
+    gate, yard, _ = found(tmp_path, join=True)
     assert (len(frames_of(gate)), len(frames_of(yard))) == (60, 20)
     assert gate.log.wall_time(0) == "2026-03-01T08:59:58.000+00:00"
     assert (gaps_of(gate.log), gaps_of(yard.log)) == ([("no_frames", 4, 32)], [])

@@ -17,6 +17,14 @@ def test_a_late_first_keyframe_is_a_gap_on_the_files_clock(tmp_path, suffix, lea
     assert (number_of(frames[0]), log.gaps, log.notes) == (round(10 * lead_in_s) + 20, [], [])
 
 
+@pytest.mark.parametrize("suffix", ["mkv", "mp4"])
+def test_a_clock_left_empty_is_a_gap_unless_the_file_is_a_recorders_piece(tmp_path, suffix):
+    first, second = (record(tmp_path / f"{n}.{suffix}", 12 * n + 1, lost_s=12 * n) for n in range(2))
+    assert gaps_of(read(second)[1]) == [("no_keyframe", 0, 12)]
+    assert not read([first, second], join=True)[1].gaps
+    assert not read(second.rename(tmp_path / f"cam_20260301_080012.{suffix}"))[1].gaps
+
+
 @pytest.mark.parametrize("suffix", ["mkv", "mp4", "flv"])
 def test_sound_that_starts_first_and_ends_last_is_no_error(tmp_path, suffix):
     frames, log = read(record(tmp_path / f"a.{suffix}", 5, gop=20, lost_s=2, sound_s=8))
@@ -34,7 +42,9 @@ def test_a_file_with_sound_can_still_be_cut_short(tmp_path):
 def test_a_file_without_times_asks_for_its_rate(tmp_path, layout):
     path = record(tmp_path / "a.mjpg", 1, codec="mjpeg", format=layout)
     assert "--fps" in read(path)[1].error
-    assert [frame.time_s for frame in read(path, fps=5)[0]] == pytest.approx([n / 5 for n in range(10)])
+    frames, log = read(path, fps=5)
+    assert [frame.time_s for frame in frames] == pytest.approx([n / 5 for n in range(10)])
+    assert not (log.error or log.gaps)
 
 
 @pytest.mark.parametrize("suffix", ["mkv", "mp4", "ts"])

@@ -28,7 +28,7 @@ VIDEO_SUFFIXES = {
 DOCUMENT_SUFFIXES = {".pdf", ".doc", ".docx", ".ppt", ".pptx", ".xls", ".xlsx", ".odt", ".ods", ".zip", ".tar"}
 COMPRESSED_SUFFIXES = {".gz", ".bz2", ".xz"}
 GLANCE_BYTES = 16_384
-FEWEST_FRAMES = 10  # pictures; fewer are taken for illustrations where there is other input
+FEWEST_FRAMES = 10  # pictures, for each video beside them; fewer are taken for illustrations or thumbnails
 LEAST_SERIES_SHARE = 0.25  # of a folder's pictures; below it, their names follow no pattern
 _ROW_OF_NUMBERS = re.compile(rb"""(?:[,;\t |]["']?-?\d[\d.eE+-]*["']?(?=[,;\t |\r\n]|\Z)[^\n]*?){2}""")
 
@@ -81,7 +81,7 @@ def contents_of(files: list[Path], has_rate: bool) -> Contents:
     tables = [file for file in files if is_table(file) and not _is_packed_stray(file)]
     videos = [file for file in files if not (is_picture(file) or is_table(file)) and _is_video(file)]
     series = picture_series(pictures)
-    playable = [frames for frames in series if has_rate and len(frames) >= FEWEST_FRAMES]
+    playable = [frames for frames in series if has_rate and len(frames) >= FEWEST_FRAMES * max(len(videos), 1)]
     numeric = set(filter(_holds_numbers, tables))
     if len(numeric) > len(videos) + sum(map(len, playable)):
         found = Contents(tables=[file for file in tables if file in numeric or not _is_note(file)])

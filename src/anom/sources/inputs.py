@@ -101,7 +101,7 @@ def _recordings_of(item: Any, suffix: str, options: ReadOptions) -> list[Recordi
     if files is None:
         return [*tables_in([Path(name)], options)] if is_table(Path(name)) else [_video(name, options)]
     others = [file for file in files if not _is_result(file)]
-    found = _opened(contents_of(others, has_rate=options.fps is not None), options)
+    found = _opened(contents_of(others, has_rate=options.fps is not None and not options.join), options)
     return found or ([] if len(others) < len(files) else [_video(name, options)])
 
 
@@ -112,7 +112,9 @@ def _named_pictures(pictures: list[Path], options: ReadOptions) -> list[Recordin
 
 def _opened(contents: Contents, options: ReadOptions) -> list[Recording]:
     found: list[Recording] = [_video(str(path), options) for path in contents.videos]
-    found += [Stills(paths, options, SourceLog(printable_name(str(paths[0].parent)))) for paths in contents.series]
+    for paths in contents.series:
+        name = paths[0].parent if len(paths) > 1 else paths[0]
+        found.append(Stills(paths, options, SourceLog(printable_name(str(name)))))
     found += tables_in(contents.tables, options) if contents.tables else []
     if found and contents.passed_over:
         found[0].log.notes.append(f"passed over beside it: {_listed(contents.passed_over)}")

@@ -18,6 +18,7 @@ NOMINAL_FPS = 25.0  # until the true rate is known
 MOST_FAILURES = 100  # to read a file's packets
 SHORTEST_LEAD_IN_S = 0.5  # sound that starts sooner than the picture by less is only the muxer's doing
 LONGEST_LEAD_IN_S = 3600.0  # by more, it has a clock of its own
+LONGEST_CUT_S = 30.0  # a copy that was cut between keyframes may leave its clock empty up to the first one
 LEAST_SHRINKING = 16  # in area, from which a codec's blocks vanish, and need no smoothing
 SHORTEST_SEEK_S, SEEK_EARLY_S = 2.0, 1.0
 NO_TIMES = "it carries no times: give its rate with --fps"
@@ -40,6 +41,7 @@ class Decoder:
             codec.options["skip_loop_filter"] = "noref"
         unstamped = container.format.flags & av.format.Flags.no_timestamps.value
         self._raw = bool(unstamped or re.search("image2|_pipe$", self._format))
+        self._is_indexed = re.match("mov|matroska", self._format) is not None  # and its clock never restarts
         self.stated_s = None if self._raw else _stated_length_s(container, stream)
         self.endless = endless or (remote and self.stated_s is None and (container.size or 0) <= 0)
         self._fps = fps or (codec.framerate if self._raw else stream.guessed_rate or stream.average_rate or NOMINAL_FPS)
@@ -48,6 +50,7 @@ class Decoder:
         counting = not self._arrivals and (self._raw or fps is not None)
         self.clock = Clock(1 / float(self._fps or NOMINAL_FPS), counting)
         self.assumed_fps: float | None = None  # for a file without times, which is otherwise refused
+        self.starts_at_zero = False  # whether timestamp 0 may be taken for the start of the recording
         self.first_s: float | None = None  # the time of the first frame
         self.n_before_keyframe = 0  # packets
         self.n_fruitless = 0  # packets since the last frame
@@ -66,17 +69,26 @@ class Decoder:
 
     def frames(self, seek_s: float = 0.0) -> Generator[tuple[float, Any] | None]:
         """Times and frames, and None for each failure. Most of those before `seek_s` may be left out."""
+        doubted = False  # multipart JPEG ends with a boundary, which FFmpeg takes for damage
         for _ in range(MOST_FAILURES):
             try:
                 with closing(self._packets()) as own_packets:
                     for packet in own_packets:
+                        if doubted and packet.size:
+                            doubted = False
+                            yield None
                         yield from self._decode(packet, seek_s)
                 break
-            except (av.FFmpegError, OSError):
+            except (av.FFmpegError, OSError) as error:
+                if self._format == "mpjpeg" and isinstance(error, av.InvalidDataError):
+                    doubted = True
+                    continue
                 if self._remote:
                     self.lost = "the stream stopped"
                     break
             yield None
+        else:
+            self.lost = "the rest cannot be read"
         if self._arrivals and self._started and self.first_s is None and not self.lost:
             raise InputError(NO_TIMES)  # it all came at once, so it is a file
 
@@ -156,7 +168,8 @@ class Decoder:
         if self.clock.counting or timestamp is None:
             lead_in_s = self.n_before_keyframe * self.clock.period_s
         else:
-            lead_in_s = timestamp - self._earliest
+            cut = self.starts_at_zero and self._is_indexed and 0 < self._earliest < LONGEST_CUT_S
+            lead_in_s = timestamp - (0.0 if cut and not self.n_before_keyframe else self._earliest)
         shortest_s = 0 if self.n_before_keyframe else SHORTEST_LEAD_IN_S
         if self.endless or not shortest_s < lead_in_s < LONGEST_LEAD_IN_S:
             lead_in_s = 0.0
@@ -164,10 +177,10 @@ class Decoder:
         return self.clock.advance(timestamp)
 
     def _seek(self, time_s: float) -> None:
-        """To the keyframe before, in the formats whose clocks never restart."""
+        """To the keyframe before."""
         origin = self.clock.origin
         far = time_s - self.clock.now_s > SHORTEST_SEEK_S
-        if far and origin is not None and not self._remote and re.match("mov|matroska", self._format):
+        if far and origin is not None and not self._remote and self._is_indexed:
             with suppress(av.FFmpegError):  # then it is decoded all the way
                 target = (origin + time_s - SEEK_EARLY_S) / self._stream.time_base
                 self._container.seek(int(target), stream=self._stream)

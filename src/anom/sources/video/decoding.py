@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from numpy import ndarray
@@ -15,6 +16,7 @@ from anom.sources.options import ReadOptions
 from anom.sources.secrets import is_url
 from anom.sources.video.decoder import NOMINAL_FPS, Decoder
 from anom.sources.video.frames import LONGEST_STEP_S, MAX_PIXELS, Frame, Sampler, check_size
+from anom.sources.video.names import time_in_name
 from anom.sources.video.opening import PLAYLIST_FORMATS, is_device, is_endless, open_video, video_streams
 from anom.sources.video.pixels import luma_of, quarter_turns, upright_rgb
 
@@ -40,7 +42,10 @@ class Video:
     @contextmanager
     def _opened(self, fps: float | None, sampler: Sampler) -> Iterator[tuple[Decoder, Any, Any]]:
         with open_video(self.location, self.options.stream, self.options.source_certificate) as (container, stream):
-            yield Decoder(container, stream, fps, sampler, self.live, is_endless(self.location)), container, stream
+            decoder = Decoder(container, stream, fps, sampler, self.live, is_endless(self.location))
+            # A recorder's pieces share one clock, on which each starts later.
+            decoder.starts_at_zero = not (self.options.join or time_in_name(Path(self.location)))
+            yield decoder, container, stream
 
     def frames(self, sampler: Sampler) -> Iterator[Frame]:
         """Frames for analysis. Damaged stretches are left out, and logged."""
@@ -124,8 +129,10 @@ class Video:
         return start_s < end_s
 
     def _fail(self, kind: str, cause: str) -> None:
-        self._errors[kind] = cause
-        self.log.error = "; ".join(self._errors.values())
+        """A later cause of one kind takes the place of the earlier, and others stay."""
+        earlier, self._errors[kind] = self._errors.get(kind), cause
+        told = [known for known in (self.log.error or "").split("; ") if known and known != earlier]
+        self.log.error = "; ".join([*told, cause])
 
     def _report_lead_in(self, decoder: Decoder, first_s: float) -> None:
         if self._add_gap("no_keyframe", 0.0, first_s):
@@ -154,7 +161,8 @@ class Video:
             self._report_damage(damaged_s, max(self.end_s, damaged_s + clock.period_s))
         if self.lost or (self.endless and asked_s < FOR_EVER_S and asked_s - self.end_s > LENGTH_SLACK_S):
             self._fail("ending", f"{self.lost or 'the stream stopped'}, at {self.end_s:.1f} s")
-            self._add_gap("outage", self.end_s, asked_s if asked_s < FOR_EVER_S else self.end_s)
+            if self.endless and asked_s < FOR_EVER_S:
+                self._add_gap("outage", self.end_s, asked_s)
         elif reached_s - self.end_s > LONGEST_STEP_S and self._add_gap("no_frames", self.end_s, reached_s):
             self.log.notes.append(f"the video ends at {self.end_s:.1f} s, and the file goes on to {reached_s:.1f} s")
             self.end_s = reached_s

@@ -108,7 +108,7 @@ class Feed:
 
     def _connect(self, own: SourceLog) -> float:
         """The time that this connection's first frame gets."""
-        self._log.size, self._log.error, self.connected = own.size, own.error, True
+        self._log.size, self.connected = own.size, True
         start_s = 0.0
         if self._first_at is None:
             self._first_at, self._log.start_time = time.monotonic(), datetime.now().astimezone()
@@ -122,7 +122,7 @@ class Feed:
         return start_s
 
     def _absorb(self, own: SourceLog, offset_s: float) -> None:
-        self._log.fps = own.fps
+        self._log.fps, self._log.error = own.fps, self._log.error or own.error
         self._log.decode_errors += own.decode_errors
         for gap in own.gaps:
             self._log.add_gap(gap.kind, offset_s + gap.start_s, offset_s + gap.end_s)

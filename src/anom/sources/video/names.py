@@ -21,6 +21,7 @@ _TIME = re.compile(
     """,
     re.VERBOSE,
 )
+_DAY_AND_HOUR = re.compile(r"20\d\d[-_./]?\d\d[-_./]?\d\d(?:/?\d\d(?=/))?")
 # Frigate's DATE/HH/camera/MM.SS.mp4, in UTC.
 _FRIGATE = re.compile(r"(.*)/(\d{4}-\d\d-\d\d)/(\d\d)/([^/]+)/(\d\d)\.(\d\d)\.\w+", re.DOTALL)
 
@@ -60,17 +61,20 @@ def by_camera(paths: list[Path]) -> list[list[int]]:
     Paths that differ in more than their time are of different cameras only if they run side by side, since the
     difference may be a counter or the folder of a day.
     """
-    starts = [start.timestamp() for path in paths if (start := time_in_name(path))]
-    if len(starts) < len(paths):
-        return [list(range(len(paths)))]
     alike: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    starts: dict[tuple[str, ...], list[float]] = defaultdict(list)
     for index, path in enumerate(paths):
-        frigate = _frigate(path)
-        alike[frigate.group(1, 4) if frigate else (_without_date(path.parent), _TIME.sub("", path.stem))].append(index)
-    spans = sorted((min(starts[i] for i in group), max(starts[i] for i in group)) for group in alike.values())
+        start = time_in_name(path)
+        key = _without_time(path) if start else ()
+        alike[key].append(index)
+        if start:
+            starts[key].append(start.timestamp())
+    spans = sorted((min(times), max(times)) for times in starts.values())
     side_by_side = any(following[0] <= span[1] for span, following in pairwise(spans))
-    return list(alike.values()) if side_by_side or all(map(_frigate, paths)) else [list(range(len(paths)))]
+    return list(alike.values()) if side_by_side or any(map(_frigate, paths)) else [list(range(len(paths)))]
 
 
-def _without_date(folder: Path) -> str:
-    return re.sub(r"20\d\d[-_./]?\d\d[-_./]?\d\d", "", folder.as_posix())
+def _without_time(path: Path) -> tuple[str, ...]:
+    if frigate := _frigate(path):
+        return frigate.group(1, 4)
+    return _DAY_AND_HOUR.sub("", f"{path.parent.as_posix()}/"), _TIME.sub("", path.stem)
