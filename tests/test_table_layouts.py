@@ -118,6 +118,14 @@ def test_layouts_give_the_rows_that_were_written(tmp_path, name):
     assert_rows(read(saved(tmp_path, name, FILES[name]()), fps=10)[0])
 
 
+def test_a_damaged_row_costs_only_itself(tmp_path):
+    mot = bare(ROWS.frame, ROWS.id, LEFT, TOP, W, H)
+    assert_rows(read(saved(tmp_path, "a.txt", "0,99,NaN,4,5,6\n" + mot), fps=10)[0])
+    found, log = read(saved(tmp_path, "b.csv", FILES["pneuma.csv"]().replace("1; Car", "1; Car; red", 1)))
+    assert_rows(found, ROWS[ROWS.id != 1])
+    assert log.details["rows_dropped"] >= 50
+
+
 def test_ngsim_without_a_header(tmp_path):
     start_ms = 1_113_433_135_000
     text = bare(ROWS.id, ROWS.frame, 50, start_ms + 100 * ROWS.frame, ROWS.x, ROWS.y, *[2.5] * 12, sep=" ")

@@ -24,7 +24,7 @@ NAMES = {
         "classid",
     ),
     "date": ("date",),
-    "case": ("caseid", "scenarioid", "sceneid", "recordingid", "sequenceid", "videoid"),
+    "case": ("caseid", "scenarioid", "sceneid", "recordingid", "videoid"),
 }
 # The columns of each way to give a position, by role, in order of preference.
 POSITIONS = (

@@ -27,7 +27,7 @@ def detections_of(sheets: list[Sheet], given: Rules, fps: float | None, log: Sou
     time_s = seconds(sheet, ids.codes, rules.unit, fps or sheet.fps, log)
     if len(sheets) > 1 and log.start_time is None:
         time_s = dials.end_to_end(np.split(time_s, np.cumsum([len(part.table) for part in sheets[:-1]])))
-    elif "case" in sheet.roles:
+    if "case" in sheet.roles:
         _refuse_separate_cases(sheet, time_s)
     x, y = positions(sheet, rules.box)
     if "w" in sheet.roles:
@@ -48,7 +48,7 @@ def _joined(sheets: list[Sheet]) -> Sheet:
 
 def _refuse_separate_cases(sheet: Sheet, time_s: ndarray) -> None:
     spans = pd.Series(time_s).groupby(labels(sheet.table["case"]).codes).agg(["min", "max"]).sort_values("min")
-    if any(any(dials.restarts(list(spans.to_numpy()[i : i + 2]))) for i in range(len(spans) - 1)):
+    if dials.cover_each_other(spans.to_numpy()[:-1], spans.to_numpy()[1:]).any():
         raise InputError(
             f"column {sheet.roles['case']} parts it into {len(spans):,} recordings whose clocks and ids are their "
             "own: save each as a file"

@@ -105,37 +105,23 @@ def _may_change(hour: float, midnight: datetime | None) -> bool:
     return day.weekday() == SUNDAY and day.month in CHANGE_MONTHS
 
 
-def restarts(parts: list[ndarray]) -> list[bool]:
-    """For each part's times, whether they cover those of a part before it since the last restart."""
-    found: list[bool] = []
-    spans: list[tuple[float, float]] = []
-    for time_s in parts:
-        first, last = _span(time_s)
-        found.append(
-            any(
-                min(last, end) - max(first, start) > LEAST_RESTART_OVERLAP * min(last - first, end - start)
-                for start, end in spans
-            )
-        )
-        spans = [*([] if found[-1] else spans), (first, last)] if first <= last else spans
-    return found
+def cover_each_other(spans: ndarray, others: ndarray) -> ndarray:
+    """Whether spans of time, (..., 2), overlap too much to be consecutive on one clock."""
+    shared = np.minimum(spans[..., 1], others[..., 1]) - np.maximum(spans[..., 0], others[..., 0])
+    return shared > LEAST_RESTART_OVERLAP * np.minimum(np.diff(spans)[..., 0], np.diff(others)[..., 0])
 
 
 def end_to_end(parts: list[ndarray]) -> ndarray:
     """The times of consecutive files on one clock: where a file's clock restarts, it follows the files before."""
-    origin_s = min(_span(time_s)[0] for time_s in parts)
-    moved: list[ndarray] = []
-    offset_s, end_s, step_s = 0.0, -np.inf, 0.0
-    for time_s, restarted in zip(parts, restarts(parts), strict=True):
-        if restarted:
-            offset_s = end_s + step_s - origin_s
+    ticks = [np.unique(time_s[np.isfinite(time_s)]) for time_s in parts]
+    origin_s = min((shown[0] for shown in ticks if len(shown)), default=0.0)
+    moved, spans = [], np.zeros((0, 2))  # of the files since the last restart, on their own clock
+    offset_s = step_s = 0.0
+    for time_s, shown in zip(parts, ticks, strict=True):
+        if len(shown):
+            if cover_each_other(spans, shown[[0, -1]]).any():
+                offset_s, spans = offset_s + spans.max() + step_s - origin_s, spans[:0]
+            spans = np.vstack([spans, shown[[0, -1]]])
+            step_s = float(np.median(np.diff(shown))) if len(shown) > 1 else step_s
         moved.append(time_s + offset_s)
-        shown = np.unique(moved[-1][np.isfinite(time_s)])
-        if len(shown) > 1:
-            end_s, step_s = max(end_s, shown[-1]), float(np.median(np.diff(shown)))
     return np.concatenate(moved)
-
-
-def _span(time_s: ndarray) -> tuple[float, float]:
-    known = time_s[np.isfinite(time_s)]
-    return known.min(initial=np.inf), known.max(initial=-np.inf)

@@ -7,6 +7,8 @@ from numpy import ndarray
 from anom.errors import InputError
 from anom.sources.tables.detections import Labels
 
+MOST_MISREAD = 0.01  # share of cells with digits that are no number; past it, the column is refused
+
 
 def numbers(column: pd.Series, name: str) -> ndarray:
     if pd.api.types.is_numeric_dtype(column):
@@ -15,7 +17,7 @@ def numbers(column: pd.Series, name: str) -> ndarray:
     text = column.astype("string").str.strip().str.replace(",", ".").str.replace("\N{MINUS SIGN}", "-")
     values = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
     misread = np.isnan(values) & text.str.contains(r"\d", na=False).to_numpy(bool)
-    if misread.mean() > 0.01:
+    if np.count_nonzero(misread) > MOST_MISREAD * len(misread):
         raise InputError(f"column {name} holds {column[misread].iloc[0]!r}, which is not a plain number")
     return values
 

@@ -1,5 +1,7 @@
 """Tables without a header, known by what their columns hold: MOTChallenge, KITTI and NGSIM."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,8 @@ KITTI = {"frame": "1", "id": "2", "class": "3", "x0": "7", "y0": "8", "x1": "9",
 NGSIM = {"id": "1", "time": "4", "x": "5", "y": "6"}
 MOT_FLAG = "7"  # in ground truth, 0 marks a row to ignore; a tracker puts its confidence here
 KITTI_WIDTHS, NGSIM_WIDTHS = (17, 18), (18, 24)  # columns: with and without a score; freeways and streets
-NGSIM_DIGITS = 13  # of Unix time in milliseconds
+UNIX_MILLISECONDS = r"\d{13}"
+NO_WORD = r"[^a-zA-Z]*([eE][-+]?\d+)?"
 CHECKED_ROWS = 20_000
 LEAST_ROWS = 100  # to judge columns by their spread
 LEAST_SIZED = 0.9  # share of boxes with a width and a height
@@ -23,16 +26,21 @@ FEW_VALUES = 10  # a column with no more is a class, if the other coordinate has
 
 
 def read(text: TextTable) -> Sheet:
-    first, width = text.sample[0], len(text.header)
-    if width in KITTI_WIDTHS and not NUMBER.fullmatch(first[2]):
+    width = len(text.header)
+
+    def mostly(pattern: str | re.Pattern[str], column: str) -> bool:
+        cells = [row[int(column) - 1] for row in text.sample if len(row) >= int(column)]
+        return sum(re.fullmatch(pattern, cell) is not None for cell in cells) > len(cells) / 2
+
+    if width in KITTI_WIDTHS and not mostly(NUMBER, KITTI["class"]):
         return Sheet.of("KITTI", text.read(KITTI.values(), ["2", "3"]), KITTI, text.header, axes="picture")
-    if width in NGSIM_WIDTHS and first[3].isdigit() and len(first[3]) == NGSIM_DIGITS:
+    if width in NGSIM_WIDTHS and mostly(UNIX_MILLISECONDS, NGSIM["time"]):
         return Sheet.of("NGSIM", text.read(NGSIM.values(), ["1"]), NGSIM, text.header, axes="map")
     if all(map(is_box_line, text.sample)) and not all(row[1].isdigit() for row in text.sample):
         raise InputError("it holds Ultralytics labels, whose files must end in the frame number, as in video_12.txt")
     if width < len(MOT):
         raise _unknown(f"it has only {width} columns")
-    if not all(NUMBER.fullmatch(cell) or not cell for cell in (first[0], *first[2 : len(MOT)])):
+    if not all(mostly(NO_WORD, column) for role, column in MOT.items() if role != "id"):
         raise _unknown("its first columns hold words")
     table = text.read(text.header[: len(MOT) + 1], [MOT["id"]])
     sheet = Sheet.of("MOTChallenge", table, MOT, text.header, axes="picture")

@@ -66,7 +66,9 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _points(cells: list[str], n_repeated: int, places: list[int]) -> ndarray:
-    """(points, places). A point that is cut short gets NaN, and so is counted as dropped."""
-    groups = np.array(cells + [""] * (-len(cells) % n_repeated), object).reshape(-1, n_repeated)
+    """(points, places). Cells that make no whole number of points may have shifted, so they give NaN."""
+    if len(cells) % n_repeated:
+        return np.full((len(cells) // n_repeated + 1, len(places)), np.nan)
+    groups = np.array(cells, object).reshape(-1, n_repeated)
     texts = [cell.replace(",", ".") for cell in groups[:, places].ravel()]
     return np.asarray(pd.to_numeric(texts, errors="coerce"), float).reshape(-1, len(places))
