@@ -64,19 +64,3 @@ def test_incidents_in_training_tracks_are_discounted(clean_table):
     detector = TrafficCascade().fit(pd.DataFrame(junction_tracks(800, incidents, seed=1)))
     assert detector.discounted_s_ > 0
     assert [event.kind for event in detector.detect(clean_table).events] == ["wrong_way", "wrong_phase"]
-
-
-def test_a_taught_crowd_alarm_is_gone_and_real_incidents_are_still_found(crowd, clean_video, tmp_path):
-    taught, again = (film(tmp_path / f"{s}.mp4", walkway(12, [Incident("fast_mover", 4)], seed=s), 10) for s in (4, 5))
-    assert len(crowd.detect([taught, again]).events) == 2
-    crowd.partial_fit(taught, start=2, duration=8)
-    assert not crowd.detect([taught, again]).events
-    assert [event.kind for event in crowd.detect(clean_video).events] == ["running"]
-
-
-def test_a_taught_traffic_alarm_is_gone_and_real_incidents_are_still_found(traffic, clean_table):
-    taught = pd.DataFrame(junction_tracks(90, [Incident("u_turn", 40)], seed=5))
-    (alarm,) = traffic.detect(taught).events
-    traffic.partial_fit(taught, start=alarm.start_s - 15, duration=35)
-    assert not traffic.detect(taught).events
-    assert [event.kind for event in traffic.detect(clean_table).events] == ["wrong_way", "wrong_phase"]

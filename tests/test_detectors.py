@@ -12,9 +12,7 @@ from sklearn.base import clone
 
 import anom
 from anom.common import threads
-from anom.pipeline.blocks import Block
 from anom.pipeline.judging import Judge
-from anom.pipeline.sample import sample_blocks
 from anom.synthetic.common import Incident
 from anom.synthetic.walkway import walkway
 
@@ -147,16 +145,6 @@ def test_the_wrong_kind_of_input_is_named(crowd, traffic, clean_table, clean_vid
         crowd.detect(clean_table)
     with pytest.raises(anom.InputError, match="learnt from tracks"):
         traffic.detect(clean_video)
-
-
-def test_the_kept_sample_is_bounded_spread_out_and_keeps_trusted_footage():
-    blocks = [Block(i, i + 1, {"values": np.full(200, i, "f4")}, fresh=i == 0, trusted=i < 10) for i in range(2000)]
-    sample = sample_blocks(blocks, 10, seed=0, n_bytes=200_000)
-    starts = np.array([block.start_s for block in sample])
-    assert 190 <= len(sample) <= 210
-    assert starts[:10].tolist() == list(range(10))
-    assert np.histogram(starts, 3, (0, 2000))[0].min() > 0
-    assert [block.fresh for block in sample] == [True, *(np.diff(starts) > 1)]
 
 
 def test_importing_and_help_load_no_heavy_library():

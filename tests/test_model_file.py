@@ -83,6 +83,7 @@ def test_format_1_keeps_its_parameters_mask_view_lessons_and_sample(migrated):
     assert detector.get_params() == json.loads(old["header.json"])["params"]
     np.testing.assert_array_equal(detector.ignored_, old["ignored"])
     np.testing.assert_array_equal(detector.view_.picture, old["view/picture"])
+    assert [lesson["length_s"] for lesson in detector.lessons_] == [8]
     assert not detector.detect(FIXTURES / "taught.mp4").events
     assert anom.load(migrated / "crowd.anom").detect(FIXTURES / "taught.mp4").events
     with np.load(migrated / "taught.anom") as new, old:

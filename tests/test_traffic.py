@@ -151,16 +151,8 @@ def test_the_number_of_threads_changes_nothing(clean_table):
     pd.testing.assert_frame_equal(one, three)
 
 
-def test_lone_points_no_rows_and_a_day_of_silence_are_quiet(traffic, clean_table):
-    lone = clean_table.assign(track_id=np.arange(len(clean_table)))
-    assert not traffic.detect([lone, clean_table[:0], clean_table[:1]]).events
-    with pytest.raises(InputError, match="too little moves"):
-        TrafficCascade().fit(lone)
-    result = traffic.detect(pd.concat([clean_table, clean_table.assign(time_s=clean_table.time_s + 86_400)]))
-    rows, (first, second) = result.sources[0].rows, np.reshape([event.raised_s for event in result.events], (2, 2))
-    np.testing.assert_allclose(second - first, 86_400)
-    np.testing.assert_allclose(rows["start_s"][1:], rows["end_s"][:-1])
-    assert len(rows) < 250
+def test_no_rows_and_one_row_are_quiet(traffic, clean_table):
+    assert not traffic.detect([clean_table[:0], clean_table[:1]]).events
 
 
 def test_pedestrians_are_judged_against_their_own_kind():

@@ -24,6 +24,7 @@ class Channel:
     title: ClassVar[str]  # such events, as an operator would call them
     prior: ClassVar[Prior]
     brings: ClassVar[tuple[str, ...]] = ()  # kinds of evidence that such an offence gives too, and that are part of it
+    may_be_permitted: ClassVar[bool] = True  # so that a spell of it in long training is normal
     fills_scene: ClassVar[bool] = False  # it is a state of the whole scene, and not one offender's or one place's
 
     def shortfall(self, model: Any, needed: float) -> str | None:

@@ -40,7 +40,7 @@ def describe_model(path: Path, page: Path) -> dict[str, Any]:
         "lessons": detector.lessons_,
         "learnt": [f"{sketch.group}: {sketch.title}" for sketch in sketches],
     }
-    lessons = [lesson_line(lesson) for lesson in facts["lessons"]]
+    lessons = [lesson_line(lesson) for lesson in detector.lessons_]
     learnt = pages.learnt(sketches, detector.view_.picture if detector.view_ else None)
     guard.write_text(
         page, forms.PAGE, pages.render("model.html", name=path.name, facts=facts, lessons=lessons, learnt=learnt)

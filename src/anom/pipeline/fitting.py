@@ -11,11 +11,11 @@ from anom.errors import InputError
 from anom.picture.view import View
 from anom.pipeline import teaching
 from anom.pipeline.account import settle
-from anom.pipeline.blocks import Block, grouped
+from anom.pipeline.blocks import Block, grouped, runs_of
 from anom.pipeline.extraction import Extraction, read_blocks
 from anom.pipeline.fitted import Basis, Fitted, Lesson
 from anom.pipeline.matching import InputCheck
-from anom.pipeline.recurrence import recurring_blocks
+from anom.pipeline.recurrence import SHORTEST_INPUT_S, recurring_blocks
 from anom.pipeline.sample import Spool
 from anom.pipeline.stages import Pipeline
 from anom.pipeline.training import train
@@ -47,7 +47,7 @@ class Fitting:
             lesson = Lesson(number, date.today().isoformat(), seconds, threshold, is_learnt=True)
             if earlier and teaching.is_short(seconds, earlier.basis.learnt_s):
                 blocks = [replace(block, names={}, last=False) for block in spool.read(range(len(kept), len(spool)))]
-                if teaching.examples_of(earlier, lesson, blocks):
+                if teaching.examples_of(earlier, number, threshold, runs_of(blocks, [True] * len(blocks))):
                     lessons = (*lessons, replace(lesson, is_learnt=False))
                     return self._with(earlier, replace(earlier.basis, sample=kept + blocks, lessons=lessons))
             return self.learn(found, spool, view, earlier.basis.vetted if earlier else True, (*lessons, lesson))
@@ -113,7 +113,7 @@ class Fitting:
 
         fitted = trained()
         active = [index for index, head in enumerate(spool.heads) if head.active and head.lesson not in unlearnt]
-        if vetted and (fitted.discounted_s or len(fitted.basis.learnt_from) < len(active)):
+        if vetted and len(active) * self.pipeline.block_s >= SHORTEST_INPUT_S:
             with single_threaded_libraries:
                 recurring = recurring_blocks(fitted, spool, active)
             if not all(spool.heads[index].familiar for index in recurring):

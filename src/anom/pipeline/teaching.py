@@ -11,7 +11,7 @@ import numpy as np
 
 from anom.alarms.lessons import Examples, examples_in
 from anom.pipeline.blocks import Block, concatenated, runs_of
-from anom.pipeline.fitted import Fitted, Lesson
+from anom.pipeline.fitted import Fitted
 
 COSTED_BYTES = 4 << 20  # of the training, on which the cost of lessons is measured
 SHORT_S, SHORT_SHARE = 60.0, 0.1  # footage is short up to this length, or this share of the training
@@ -21,20 +21,22 @@ def is_short(seconds: float, trained_s: float) -> bool:
     return seconds <= max(SHORT_S, SHORT_SHARE * trained_s)
 
 
-def examples_of(fitted: Fitted, lesson: Lesson, blocks: list[Block]) -> list[Examples]:
-    """Whatever in a lesson's blocks raises an alarm or comes near to one, as if nothing had been taught."""
+def examples_of(fitted: Fitted, lesson: int, threshold: float, runs: list[list[Block]]) -> list[Examples]:
+    """Whatever in `runs` raises an alarm or comes near to one, as if nothing had been taught."""
     untaught, pipeline, found = replace(fitted.calibration, taught=()), fitted.pipeline, []
-    for run in runs_of(blocks, [block.lesson == lesson.number for block in blocks]):
+    for run in runs:
         if evidence := pipeline.scorer(fitted.model).push(replace(concatenated(run), fresh=True, last=True)):
-            scores = untaught.scores(evidence)
-            found += examples_in(lesson.number, evidence, scores, lesson.threshold, pipeline.merge_s)
+            found += examples_in(lesson, evidence, untaught.scores(evidence), threshold, pipeline.merge_s)
     return found
 
 
 def taught(fitted: Fitted) -> Fitted:
-    """With the examples of all its lessons."""
-    basis = fitted.basis
-    examples = [own for lesson in basis.lessons for own in examples_of(fitted, lesson, basis.sample)]
+    """With the examples of all its lessons, and as lesson 0 those of what became familiar in training."""
+    blocks = fitted.basis.sample
+    examples = examples_of(fitted, 0, 0.0, runs_of(blocks, [block.familiar for block in blocks]))
+    for lesson in fitted.basis.lessons:
+        runs = runs_of(blocks, [block.lesson == lesson.number for block in blocks])
+        examples += examples_of(fitted, lesson.number, lesson.threshold, runs)
     return replace(fitted, calibration=replace(fitted.calibration, taught=tuple(examples)))
 
 

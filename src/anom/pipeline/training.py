@@ -70,12 +70,13 @@ class _Training:
             raise self._too_little(f"{seconds:.1f} s of input with movement is too little to learn from")
         kept, left_out = self._screen(VETTED if self._basis.vetted else UNVETTED)
         lengths = np.concatenate([np.minimum(p.evidence.end_s - p.evidence.start_s, LONGEST_QUIET_S) for p in left_out])
+        familiar = np.concatenate([self._familiar_rows(part) for part in left_out])
+        left_out = [replace(part, discounted=part.discounted | self._familiar_rows(part)) for part in left_out]
         discounted = np.concatenate([part.discounted for part in left_out])
         calibration = calibrate(self._channel_peaks(left_out), self._pipeline.priors, float(lengths[~discounted].sum()))
         worst = [calibration.scores(part.evidence).worst for part in left_out]
         calibration = corrected(calibration, self._peaks(left_out, worst))
         model = self._learn(kept, np.ones(len(kept), bool))
-        familiar = np.concatenate([self._familiar_rows(part) for part in left_out])
         return Fitted(self._basis, model, calibration, float(lengths[discounted & ~familiar].sum()))
 
     def _familiar_rows(self, part: LeftOut) -> ndarray:

@@ -24,7 +24,7 @@ from anom.traffic.words.tokens import Tokens
 
 CLIP_PAST_S = 5.0  # enough for the first tokens' velocities and links
 VEHICLE_PAST_S = MEMORY_S + LONGEST_SPAN_S + 2 * CLIP_PAST_S
-LIKE_PLACE, LIKE_HEADING = 1.0, 0.9  # reaches, and the chord between two unit headings
+LIKE_PLACE, LIKE_HEADING = 0.7, 0.9  # reaches, and the chord between two unit headings
 
 
 class Due(NamedTuple):

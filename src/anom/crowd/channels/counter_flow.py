@@ -13,7 +13,7 @@ from anom.crowd.model import CrowdModel
 RAREST_TOPIC = 0.05  # of the traffic
 UNSEEN_S = 0.01  # what a heading that training never saw counts for
 TWO_WAY = 2.0  # nats
-PLAIN_QUANTILE = 0.5  # of the places that people use
+PLAIN_QUANTILE = 0.7  # of the places that people use: someone going against them passes one as telling as that
 
 
 @dataclass(frozen=True)

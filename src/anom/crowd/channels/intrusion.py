@@ -13,6 +13,7 @@ from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 
 QUIET_SHARE = 0.1  # of the usual visits, at which a place is neither used nor shunned
+PLAIN_TRAVEL = 0.85  # see `Observed.travel`, for someone who walks where people are seldom seen
 UNSEEN_S = 0.001  # what a place that training never saw counts for
 
 
@@ -37,7 +38,7 @@ class Intrusion(CrowdChannel):
         return cls(np.log((QUIET_SHARE * usual + UNSEEN_S) / (visits + UNSEEN_S)))
 
     def shortfall(self, model: CrowdModel, needed: float) -> str | None:
-        return None if self.rarity.max() >= needed else too_few(model, "where people do not go")
+        return None if PLAIN_TRAVEL * self.rarity.max() >= needed else too_few(model, "where people do not go")
 
     def measure(self, crowd: Crowd) -> Finding:
         return Finding.of_worst(crowd, crowd.travel * self.rarity[crowd.bins.place])

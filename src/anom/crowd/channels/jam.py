@@ -9,7 +9,7 @@ from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdi
 from anom.crowd.model import CrowdModel
 
 ASSUMED_WALKERS = 0.2  # of the usual movers, counted at the usual pace, so that an empty scene is no jam
-PLAIN_PACE = 0.35  # the mean, with those assumed, when the usual crowd slows to a crawl
+PLAIN_PACE = 0.3  # the mean, with those assumed, when the usual crowd slows to a crawl
 
 
 @dataclass(frozen=True)

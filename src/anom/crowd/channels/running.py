@@ -23,6 +23,7 @@ class Running(CrowdChannel):
     prior = Prior(share=4, scale=0.07, floor=0.5)
     brings = "fast_mover", "counter_flow", "intrusion", "unusual", "jam"
     fills_scene = True
+    may_be_permitted = False
     span_s = 0.2
 
     usual_force: float  # interaction force over the usual speed

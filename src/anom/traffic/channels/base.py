@@ -10,7 +10,7 @@ from numpy import ndarray
 from anom.alarms.channel import Channel
 from anom.alarms.evidence import Cause, Drive
 from anom.common import phrases
-from anom.common.arrays import as_pairs, ramp, require_shape
+from anom.common.arrays import as_pairs, require_shape
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
@@ -22,8 +22,7 @@ OFFENCE_S = 1.5  # by which an offence precedes its evidence
 BOX_CELLS = 3.0  # the side of its box
 UNSEEN = 0.3  # vehicles: what a word that was never seen counts for
 USED_SHARE = 0.2  # of the usual traffic, that any permitted movement could be expected to have
-FAMILIAR = 8.0, 24.0  # vehicles, over which a movement becomes permitted however many others there are
-PLAIN_QUANTILE = 0.5  # of the places that traffic uses, at which a plain offence is imagined
+PLAIN_QUANTILE = 0.7  # of the places that traffic uses: a plain offence passes through one as telling as that
 
 
 class Verdict(NamedTuple):
@@ -137,14 +136,16 @@ def too_few(model: TrafficModel, lesson: str) -> str:
     return f"too few vehicles were seen in {seen_in(model)} to tell {lesson}; add footage"
 
 
-def familiar(surprise: ndarray, seen: ndarray) -> ndarray:
-    """`surprise`, fading out as the number of vehicles `seen` to do just that grows."""
-    return np.minimum(surprise, surprise * (1 - ramp(seen, *FAMILIAR)))
-
-
 def moving_support(model: TrafficModel) -> ndarray:
     """(road users, rows, columns, headings): how many vehicles moved so in training."""
     return model.grid.by_heading(model.usage.support).astype(float)
+
+
+def main_support(model: TrafficModel) -> ndarray:
+    """The same for vehicles alone, or for the first kind of road user if there are none."""
+    moving = moving_support(model)
+    moving[1:] = 0
+    return moving
 
 
 def usual_support(moving: ndarray) -> ndarray:

@@ -16,7 +16,7 @@ from anom.traffic.channels.base import (
     Offender,
     VehicleChannel,
     Verdict,
-    familiar,
+    main_support,
     moving_support,
     passing,
     too_few,
@@ -55,10 +55,10 @@ class ForbiddenTurn(VehicleChannel):
         seen = grid.smoothed(counts, TURN_SIGMA)
         seen += NEIGHBOUR_SHARE * (np.roll(seen, 1, 1) + np.roll(seen, -1, 1))
         expected = np.minimum(USED_SHARE * usual_support(moving_support(model)), passing(model)).reshape(-1, 1)
-        return cls(familiar(np.log((expected + UNSEEN) / (seen + UNSEEN)).clip(0), seen))
+        return cls(np.log((expected + UNSEEN) / (seen + UNSEEN)).clip(0))
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
-        plain = weighted_quantile(model.grid.by_heading(self.rarity.max(1)), moving_support(model), PLAIN_QUANTILE)
+        plain = weighted_quantile(model.grid.by_heading(self.rarity.max(1)), main_support(model), PLAIN_QUANTILE)
         return None if plain * self.span_s >= needed else too_few(model, "which turns are made")
 
     def surprise(self, situation: Situation) -> ndarray:

@@ -13,7 +13,6 @@ from anom.traffic.channels.base import (
     Offender,
     VehicleChannel,
     Verdict,
-    familiar,
     moving_support,
     too_few,
     usual_support,
@@ -38,7 +37,7 @@ class OffRoute(VehicleChannel):
     def learn(cls, model: TrafficModel, moments: Moments) -> Self:
         seen = moving_support(model)
         rarity = np.log((USED_SHARE * usual_support(seen) + UNSEEN) / (seen + UNSEEN))
-        return cls(model.grid.by_word(familiar(rarity, seen)))
+        return cls(model.grid.by_word(rarity))
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         return None if self.rarity.max() * self.span_s >= needed else too_few(model, "where the routes are")

@@ -15,7 +15,7 @@ from anom.traffic.channels.base import (
     Offender,
     VehicleChannel,
     Verdict,
-    moving_support,
+    main_support,
     passing,
     too_few,
 )
@@ -51,7 +51,7 @@ class Stalled(VehicleChannel):
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         odds = model.grid.by_heading(np.log(self.expected_stops / PRIOR_STOPS))
-        plain = weighted_quantile(odds, moving_support(model), PLAIN_QUANTILE)
+        plain = weighted_quantile(odds, main_support(model), PLAIN_QUANTILE)
         return None if plain * self.span_s >= needed else too_few(model, "where traffic waits")
 
     def surprise(self, situation: Situation) -> ndarray:

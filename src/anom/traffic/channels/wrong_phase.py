@@ -24,7 +24,7 @@ MEANWHILE_S = 2  # before the offence, in which other vehicles count as crossing
 CROSSING_PACE, CROSSING_ANGLE = 0.4, np.pi / 4
 MOST_FLOWS = 2  # shown
 FULL_CONFLICT, LEAST_CROSSING = 0.5, 0.01  # see `Phases.conflict`; and the share of traffic that must have it
-LEAST_CYCLES = 10
+LEAST_CYCLES, ADVISED_CYCLES = 8, 10
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class WrongPhase(VehicleChannel):
     title = "red-light runs"
     prior = Prior(share=6, scale=0.4, floor=1.0)
     brings = ("off_route",)
+    may_be_permitted = False
     span_s = 2.0
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
@@ -42,7 +43,7 @@ class WrongPhase(VehicleChannel):
         if crossers.sum() < LEAST_CROSSING * model.usage.support.sum():
             return f"no flows were seen to cross in {seen_in(model)}"
         if phases.n_cycles < LEAST_CYCLES:
-            return f"{phrases.counted(phases.n_cycles, 'cycle')} of the lights seen, about {LEAST_CYCLES} needed"
+            return f"{phrases.counted(phases.n_cycles, 'cycle')} of the lights seen, about {ADVISED_CYCLES} needed"
         at_red = np.mean([-np.log(lifts.min(1)) for lifts in phases.lifts], axis=0) * phases.conflict
         if weighted_quantile(at_red, crossers, PLAIN_QUANTILE) * self.span_s >= needed:
             return None

@@ -14,7 +14,7 @@ from anom.traffic.channels.base import (
     Offender,
     VehicleChannel,
     Verdict,
-    familiar,
+    main_support,
     moving_support,
     too_few,
 )
@@ -41,11 +41,11 @@ class WrongWay(VehicleChannel):
         along = moving_support(model)
         against = np.roll(along, model.grid.n_headings // 2, -1)
         beside = np.maximum(np.roll(along, 1, -1), np.roll(along, -1, -1))  # a turn cut a little short
-        return cls(model.grid.by_word(familiar(np.log((against + UNSEEN) / (along + beside + UNSEEN)), along)))
+        return cls(model.grid.by_word(np.log((against + UNSEEN) / (along + beside + UNSEEN))))
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         reversed_odds = np.roll(model.grid.by_heading(self.odds), model.grid.n_headings // 2, -1)
-        plain = weighted_quantile(reversed_odds, moving_support(model), PLAIN_QUANTILE)
+        plain = weighted_quantile(reversed_odds, main_support(model), PLAIN_QUANTILE)
         if plain * self.span_s >= needed:
             return None
         return "traffic runs both ways nearly everywhere" if plain < TWO_WAY else too_few(model, "which way it runs")

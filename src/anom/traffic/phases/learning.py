@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
-from scipy.ndimage import gaussian_filter1d
 from scipy.sparse import csr_array
 
-from anom.common.arrays import normalised, run_starts
+from anom.common.arrays import normalised
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 from anom.topics.sampling import choose_n_topics, sample
@@ -24,7 +23,8 @@ PHASE_COUNTS, PHASE_GAIN = (2, 3, 4, 5, 6, 8), 0.03  # tried in turn, while each
 N_SWEEPS = 100
 PHASE_CLIP_S = 3
 N_CYCLES = 3
-TURN_SIGMA_S, CLEAR_SHARE = 3.0, 0.3  # over which the road in use is told, and the least balance, over its mean
+CYCLE_RANGE_S, N_PERIODS = (35.0, 240.0), 100  # the lengths of a cycle of lights that are tried
+PIECE_S = 600  # over which the lights are taken to keep time
 LIFT_SIGMA, CONFLICT_SIGMA = 0.7, 1.5  # cells
 CONFLICT_HEADING_SIGMA = 0.1  # headings
 LIFT_DOUBT = 0.8  # vehicles added to what was seen and to what was expected, shared among the states
@@ -76,16 +76,19 @@ def learn_phases(
 
 
 def _count_cycles(moments: Moments, conflict: ndarray) -> int:
-    """How often the junction passed from one road to the one across it and back. It needs no fitted phases."""
-    tokens = moments.tokens
+    """The time seen, over the period at which the junction passes from one road to the one across it and back.
+
+    It needs no fitted phases, which too few cycles would not give.
+    """
+    tokens, second = moments.tokens, moments.second[moments.of_token]
     crossing = conflict[tokens.word] * moments.passes * tokens.travelling
     # Doubling a heading makes opposite ways alike, and crossing roads opposite.
     roads = crossing * np.exp(2j * np.angle(tokens.motion.velocity))
-    along = (roads * np.exp(-0.5j * np.angle((roads**2).sum()))).real
-    second = moments.second[moments.of_token]
-    balance = gaussian_filter1d(np.bincount(second - second.min(), along), TURN_SIGMA_S)
-    is_first_road = balance[np.abs(balance) > CLEAR_SHARE * np.abs(balance).mean()] > 0
-    return int(run_starts(is_first_road).sum()) // 2
+    balance = np.bincount(second - second.min(), (roads * np.exp(-0.5j * np.angle((roads**2).sum()))).real)
+    periods_s = np.geomspace(*CYCLE_RANGE_S, N_PERIODS)
+    waves = np.exp(2j * np.pi * np.arange(PIECE_S) / periods_s[:, None])
+    pieces = np.pad(balance - balance.mean(), (0, -len(balance) % PIECE_S)).reshape(-1, PIECE_S)
+    return int(len(balance) / periods_s[(np.abs(pieces @ waves.T) ** 2).sum(0).argmax()])
 
 
 def _lifts(moments: Moments, states: ndarray, occupancy: ndarray) -> ndarray:
