@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from anom.sources.video.decoding import Video
 
-SEAM_S = 5.0  # by which a file may miss the end of the one that it follows
+SEAM_S = 6.0  # by which a file may miss the end of the one that it follows
 NEAR_CHANGE = timedelta(hours=2)
 ZONE_STEP_S, LARGEST_OFFSET_S = 900, 14 * 3600  # of any zone from UTC
 STAMP_SLACK_S = 120.0  # between a file's name and its own stamp
@@ -38,7 +38,7 @@ def start_times(videos: list[Video]) -> list[datetime]:
         return stamped
     # The reading under which most files follow on from one another. On a tie, this computer's.
     readings = [_in_zone(files, zone) for zone in dict.fromkeys([None, *zones])]
-    best = max(readings, key=lambda starts: _n_seams(starts, files))
+    best = max(readings, key=lambda starts: _continuity(starts, files))
     if best is readings[0]:
         return [datetime.fromtimestamp(start_s).astimezone() for start_s in best] if None in zones else names
     first = best.index(min(best))  # the zone is a guess, so times go on from the first name
@@ -91,10 +91,10 @@ def _in_zone(files: list[_File], zone: tzinfo | None) -> list[float]:
 
     passes = [set[int](), *filter(None, map(second_pass, range(len(files)) if doubtful else ()))]
     readings = [[late[i] if i in second else early[i] for i in range(len(files))] for second in passes]
-    return max(readings, key=lambda starts: _n_seams(starts, files))
+    return max(readings, key=lambda starts: _continuity(starts, files))
 
 
-def _n_seams(starts: list[float], files: list[_File]) -> int:
-    """How many files start where the one before ends."""
+def _continuity(starts: list[float], files: list[_File]) -> float:
+    """How many files start where the one before ends. A near miss counts for less."""
     spans = sorted((start_s, start_s + file.length_s) for start_s, file in zip(starts, files, strict=True))
-    return sum(abs(following[0] - span[1]) <= SEAM_S for span, following in pairwise(spans))
+    return sum(max(1 - abs(following[0] - span[1]) / SEAM_S, 0) for span, following in pairwise(spans))
