@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+from cameras import certificate
 from support import free_port, listening, program, wait_until
 
 PASSWORD = "s3cr3t-Pw"
@@ -62,11 +63,8 @@ def broker(folder, *settings):
 
 def self_signed(folder):
     """The paths of a certificate for 127.0.0.1, and of its key."""
-    certificate, key = folder / "certificate.pem", folder / "key.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=receiver"
-    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([program("openssl"), *request.split(), *names], check=True, capture_output=True)
-    return certificate, key
+    pem = certificate(folder, "receiver", "-addext", "subjectAltName=IP:127.0.0.1")
+    return pem, pem.with_suffix(".key")
 
 
 @contextmanager

@@ -226,6 +226,17 @@ def test_a_folder_of_pictures_is_one_recording_that_is_run_again_when_one_change
     assert site.finished() != before
 
 
+def test_a_folder_of_per_frame_tables_is_one_recording(site, clean_table):
+    rows = clean_table[clean_table["time_s"] < 60]
+    for frame, (_, seen) in enumerate(rows.groupby("time_s"), 1):
+        lines = (f"2 {row.x / 1000:.5f} {row.y / 1000:.5f} 0.02 0.02 {row.track_id}\n" for row in seen.itertuples())
+        (site.folder / f"gate/video_{frame}.txt").write_text("".join(lines))
+    site.describe(detector="traffic", train="gate", recordings="gate", fps=rows["time_s"].nunique() / 60)
+    assert not site.run()
+    (record,) = site.finished()
+    assert json.loads(record.read_text())["analysed_s"] == pytest.approx(60, abs=2)
+
+
 def test_a_dask_cluster_without_workers_then_with_a_dead_one_then_without_its_scheduler(busy_site, clip):
     pytest.importorskip("distributed")
     site, port, dask = busy_site, free_port(), [sys.executable, "-m", "dask"]

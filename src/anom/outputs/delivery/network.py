@@ -18,7 +18,7 @@ def split_address(url: str, *schemes: str) -> SplitResult:
             return parts
     except ValueError:
         pass
-    raise InputError(f"the address must look like {schemes[0]}://user:password@host:port/path, with / ? # escaped")
+    raise InputError(f"the address must look like {schemes[0]}://host:port/path with any / ? # in its password escaped")
 
 
 def _bare_query(parts: SplitResult) -> str:
