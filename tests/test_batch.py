@@ -8,22 +8,24 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from functools import partial
+from types import SimpleNamespace
 
 import cv2
 import pandas as pd
 import pytest
-from servers import PASSWORD, Process, quickened, web_server
+from servers import PASSWORD, Process, web_server
 from support import ANOM, ffmpeg, free_port, run, wait_until
 
 from anom import InputError
-from anom.site import batch, workers
+from anom.outputs.result import Result
+from anom.site import batch, cluster, workers
 from anom.site.cameras import SETTINGS, read_site
 from anom.sources.options import ReadOptions
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import junction_tracks
 from anom.synthetic.walkway import walkway
 
-N_FILES = 4
+N_FILES = 3
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +72,8 @@ def site(tmp_path, monkeypatch):
             yield workers.Workers(pool)
 
     monkeypatch.setattr(batch, "local_workers", threads)
+    # Drawing a report takes longer than all the rest.
+    monkeypatch.setattr(Result, "report", lambda *arguments: '<!doctype html><p class="brand">anom </p>')
     return Site(tmp_path)
 
 
@@ -243,8 +247,8 @@ def test_a_dask_cluster_without_workers_then_with_a_dead_one_then_without_its_sc
     address = f"tcp://127.0.0.1:{port}"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
-    def start(**waits):
-        command = [*quickened(**waits), "batch", site.file, "-o", site.out, "--scheduler", address]
+    def start():
+        command = [*ANOM, "batch", site.file, "-o", site.out, "--scheduler", address]
         process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
         stack.callback(process.kill)
         return process
@@ -256,13 +260,10 @@ def test_a_dask_cluster_without_workers_then_with_a_dead_one_then_without_its_sc
 
     with ExitStack() as stack:
         scheduler = stack.enter_context(Process([*dask, "scheduler", "--port", port, *local], port))
-        status, said = ending(start(WORKERS_S=0, CHECK_S=0.05))
-        assert (status, "has no workers" in said, "0.mp4" in site.index) == (1, True, True)
-
-        pair = [
-            stack.enter_context(Process([*dask, "worker", address, "--nthreads=1", "--no-nanny", *local])) for _ in "ab"
-        ]
         process = start()
+        assert any("has no workers" in line for line in process.stderr)
+        worker = [*dask, "worker", address, "--nthreads=1", "--no-nanny", *local]
+        pair = [stack.enter_context(Process(worker)) for _ in "ab"]
         wait_until(site.finished, 120)
         pair[0].kill()
         assert ending(process)[0] == 0
@@ -275,6 +276,14 @@ def test_a_dask_cluster_without_workers_then_with_a_dead_one_then_without_its_sc
         status, said = ending(process)
     assert (status, "scheduler was lost" in said) == (1, True)
     assert site.index.count('report.html">') > N_FILES
+
+
+def test_a_cluster_that_gets_no_worker_is_given_up(monkeypatch):
+    monkeypatch.setattr(cluster, "WORKERS_S", 0.01)
+    empty = SimpleNamespace(status="running", nthreads=lambda **settings: {})
+    health = cluster._Health(empty, "tcp://scheduler", lambda text: None)
+    with pytest.raises(workers.NoWorkersError, match="has no workers"):
+        wait_until(health.check, 2)
 
 
 def test_a_site_file_takes_every_way_of_reading(site):

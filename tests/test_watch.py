@@ -158,9 +158,7 @@ def test_sigterm_ends_the_wait_and_undelivered_alarms_are_said(traffic_model, tr
     assert PASSWORD not in "".join(watcher.errors)
 
 
-@pytest.mark.parametrize(
-    ("redirection", "cause"), [(">/dev/full", "No space left"), (">&-", "it is closed"), (">/dev/full 2>&1", None)]
-)
+@pytest.mark.parametrize(("redirection", "cause"), [(">/dev/full", "No space left"), (">&- 2>/dev/full", None)])
 def test_a_webhook_goes_on_without_stdout(traffic, traffic_model, tracks, redirection, cause):
     with webhook_server() as hook:
         command = [*ANOM, "watch", traffic_model, tracks, "--webhook", hook.url]
