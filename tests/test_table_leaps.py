@@ -67,6 +67,13 @@ def test_the_first_car_past_parked_ones_is_no_leap():
     assert details["rows_dropped"] <= 1 and details["tracks"] <= 11
 
 
+def test_a_vehicle_that_turns_while_hidden_stays_one_track():
+    time_s = np.arange(60) / 10
+    place = 5 + 9j + 40 * time_s + np.where(time_s < 3, 0, -16 + 12j)
+    turned = pd.DataFrame({"id": 1, "time": time_s, "x": place.real, "y": place.imag})
+    assert read(turned[(time_s < 3) | (time_s > 4.5)])[1]["tracks"] == 1
+
+
 def test_reused_ids_give_the_same_events_under_the_inputs_own_ids(traffic, clean_table):
     reused, ids = with_reused_ids(clean_table)
     events, expected = traffic.detect(reused).events, traffic.detect(clean_table).events

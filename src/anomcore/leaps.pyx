@@ -14,6 +14,7 @@ cdef double LEAST_REACH = 0.03  # of the scene's size, for where little moves an
 cdef double JITTERS = 4  # times a track's own mean miss
 cdef double SILENT_REACH = 0.4  # of all that, after a silence: the id may have been freed, and links mend a wrong split
 cdef double SILENCE_S = 0.5, SILENT_INTERVALS = 2.5  # a silence is longer than both
+cdef double DRIFT = 0.3  # of the way that a track was expected to go, by which it may have left its course
 cdef double STEADY_MISS = 0.4  # of a step's length: within it, the step carries on the motion before
 cdef double STEP_WEIGHT = 0.5, JITTER_WEIGHT = 0.1  # of the newest step, in running means
 cdef double QUANTILE = 0.9  # of steady steps' speeds, intervals and distances from the leftmost row: the scene's own
@@ -106,6 +107,7 @@ cdef inline bint extend(Trail* trail, Scene* scene, Step row, bint placeholder) 
     cdef double distance = length(step.x, step.y)
     cdef double off_course = length(step.x - ahead * usual.x, step.y - ahead * usual.y)
     cdef double miss = min(distance, off_course)
+    cdef double leeway = scene.speed * step.time_s if first else DRIFT * ahead * length(usual.x, usual.y)
     if off_course < STEADY_MISS * distance:
         if trail.votes < VOTES_A_TRACK:
             trail.votes += 1
@@ -113,7 +115,7 @@ cdef inline bint extend(Trail* trail, Scene* scene, Step row, bint placeholder) 
             tally(scene.speeds, distance / step.time_s)
             tally(scene.intervals, step.time_s)
             tally(scene.distances, length(row.x - scene.landmark.x, row.y - scene.landmark.y))
-    elif (scene.speed > 0 or placeholder) and miss > reach(trail, scene, row):
+    elif (scene.speed > 0 or placeholder) and min(distance, off_course - leeway) > reach(trail, scene, row):
         return False
     cdef double weight = 1 if first else STEP_WEIGHT
     trail.usual.x += weight * (step.x - usual.x)
