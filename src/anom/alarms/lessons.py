@@ -16,10 +16,10 @@ QUIET = RELEASE + 0.1  # below the threshold, where a score keeps no event open
 
 @dataclass(frozen=True)
 class Examples:
-    """The suspects that one lesson showed for one kind."""
+    """The suspects that one stretch of a lesson showed, and the kinds of alarm that they raised."""
 
     lesson: int
-    kind: str
+    kinds: tuple[str, ...]
     quiet: float  # the score that whatever is like them is brought down to
     traits: ndarray  # (n, n_traits): see `Evidence.traits`
     places: ndarray  # (n, 2)
@@ -41,7 +41,7 @@ class Examples:
 
 def relieved(taught: Iterable[Examples], evidence: Evidence, kind: str, scores: ndarray) -> ndarray:
     """One channel's `scores` after all lessons. Their reliefs do not add up."""
-    own = [examples for examples in taught if examples.kind == kind and (scores > examples.quiet).any()]
+    own = [examples for examples in taught if kind in examples.kinds and (scores > examples.quiet).any()]
     if not own:
         return scores
     traits = evidence.traits(kind)
@@ -50,13 +50,15 @@ def relieved(taught: Iterable[Examples], evidence: Evidence, kind: str, scores: 
 
 def examples_in(lesson: int, evidence: Evidence, scores: Scores, threshold: float, merge_s: float) -> list[Examples]:
     """Whatever raises an event at `threshold`, or comes near enough to keep one open."""
-    found = []
+    found = {}
     for kind in scores.kinds:
         suspects = np.flatnonzero(scores[kind] >= threshold - RELEASE)
         if len(suspects):
             times_s, excess = evidence.suspect_s[suspects], scores[kind][suspects] - threshold
             firsts, ends = np.searchsorted(times_s, times_s - merge_s), np.searchsorted(times_s, times_s + merge_s)
             peaks = np.array([max(excess[first:end].max(), 0) for first, end in zip(firsts, ends, strict=True)])
-            traits, places = evidence.traits(kind)[suspects], evidence.readings[kind].places[suspects]
-            found.append(Examples(lesson, kind, threshold - QUIET, traits, places, HEADROOM * peaks + 2 * RELEASE))
-    return found
+            amounts = HEADROOM * peaks + 2 * RELEASE
+            found[kind] = evidence.traits(kind)[suspects], evidence.readings[kind].places[suspects], amounts
+    if not found:
+        return []
+    return [Examples(lesson, tuple(found), threshold - QUIET, *map(np.concatenate, zip(*found.values(), strict=True)))]

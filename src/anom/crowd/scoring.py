@@ -8,15 +8,17 @@ from numpy import ndarray
 
 from anom.alarms.evidence import Blobs, Cause, Evidence, Reading
 from anom.crowd.channels.base import Crowd, CrowdChannel, Moment
+from anom.crowd.channels.hurry import HURRIED_PACE
 from anom.crowd.flow_maps import LEAST_SPEED
 from anom.crowd.force import CELL
-from anom.crowd.lineup import N_SUSPECTS, Lineup
+from anom.crowd.lineup import N_SUSPECTS, SCENE, Lineup, Suspects
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 from anom.pipeline.blocks import Block
 
-LIKE_PLACE, LIKE_HEADING = 1.5, 0.9  # reaches, and the chord between two unit headings
-LIKE_SPEED, LIKE_AREA = 0.6, 1.5  # logs of their ratios
+LIKE_PLACE, LIKE_HEADING = 2.0, 0.9  # reaches, and the chord between two unit headings
+LIKE_SPEED, LIKE_AREA = 0.6, 2.5  # logs of their ratios
+LIKE_HURRYING = 4.0  # cuboids
 
 
 class CrowdScorer:
@@ -25,6 +27,7 @@ class CrowdScorer:
     def __init__(self, model: CrowdModel, hop_s: float, longest_row_s: float) -> None:
         self._model, self._longest_row_s = model, longest_row_s
         self._channels = cast(dict[str, CrowdChannel], model.channels)
+        self._before: tuple[Crowd, dict[str, Suspects]] | None = None  # of the last block
         self._lineups = {
             kind: Lineup(max(round(channel.span_s / hop_s), 1), channel.prior.floor, model.reach / CELL, hop_s)
             for kind, channel in self._channels.items()
@@ -38,21 +41,29 @@ class CrowdScorer:
         window, start_s, end_s = self._rows(seen)
         middle = np.array(self._model.size) / 2
         places = np.vstack([seen.place * CELL, middle])  # the last is for a suspect without a cuboid
-        blames, cuboids, readings = {}, {}, {}
+        blames, suspects, readings = {}, {}, {}
         for kind, channel in self._channels.items():
             finding = channel.measure(crowd)
-            values, found = self._lineups[kind].push(seen, finding, by_place=not channel.fills_scene)
-            blames[kind], cuboids[kind] = finding.blame, found[window].ravel()
-            readings[kind] = Reading(values[window].ravel(), places[cuboids[kind]])
+            own = self._lineups[kind].push(seen, finding, by_place=not channel.fills_scene)
+            blames[kind], suspects[kind] = finding.blame, own
+            readings[kind] = Reading(own.values[window].ravel(), places[own.cuboids[window].ravel()])
+        (crowd_before, suspects_before), self._before = self._before or (crowd, suspects), (crowd, suspects)
 
         def explain(suspect: int, kind: str) -> Cause:
             row, rank = divmod(int(suspect), N_SUSPECTS)
-            cause = _cause(self._channels[kind], crowd, window[row], blames[kind], cuboids[kind][suspect])
-            return replace(cause, scene_wide=rank == 0)
+            cuboid = suspects[kind].cuboids[window[row], rank]
+            return replace(
+                _cause(self._channels[kind], crowd, window[row], blames[kind], cuboid), scene_wide=rank == SCENE
+            )
+
+        def traits(kind: str) -> ndarray:
+            own, is_echo = _traits(crowd)[suspects[kind].cuboids], suspects[kind].is_echo
+            before = np.vstack([_traits(crowd_before)[suspects_before[kind].cuboids[-1, SCENE]], own[:-1, SCENE]])
+            own[is_echo, SCENE] = before[is_echo]
+            return own[window].reshape(-1, own.shape[-1])
 
         row = np.repeat(np.arange(len(window)), N_SUSPECTS)
-        known_s = seen.windows["known_s"][window]
-        return Evidence(start_s, end_s, known_s, row, readings, explain, lambda kind: _traits(crowd)[cuboids[kind]])
+        return Evidence(start_s, end_s, seen.windows["known_s"][window], row, readings, explain, traits)
 
     def _rows(self, seen: Observed) -> tuple[ndarray, ndarray, ndarray]:
         """Each row's window, start and end. At a low frame rate, a window is reported in several rows."""
@@ -64,7 +75,7 @@ class CrowdScorer:
 
 
 def _traits(crowd: Crowd) -> ndarray:
-    """Each cuboid's place, heading, speed and size, and a last row of zeros for no cuboid."""
+    """Each cuboid's place, heading, speed and size, and how many hurry beside it. A last row is for no cuboid."""
     seen, boxes = crowd.seen, crowd.seen.cuboids
     speed, area = np.maximum(seen.speed, LEAST_SPEED), (boxes["x1"] - boxes["x0"]) * (boxes["y1"] - boxes["y0"])
     traits = np.column_stack(
@@ -73,6 +84,7 @@ def _traits(crowd: Crowd) -> ndarray:
             seen.velocity / speed[:, None] / LIKE_HEADING,
             np.log(speed) / LIKE_SPEED,
             np.log(area) / LIKE_AREA,
+            seen.total(seen.weight * (crowd.pace > HURRIED_PACE))[seen.window] / LIKE_HURRYING,
         ]
     )
     return np.pad(traits, ((0, 1), (0, 0)))

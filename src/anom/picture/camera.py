@@ -206,6 +206,7 @@ class CameraMonitor:
         if (
             self.learning
             and self.view
+            and self._shift is not None
             and abs(frame.time_s - self._learnt_s) >= LEARN_EVERY_S + self.view.n_matches / LEARN_SLOWING
         ):
             self._learnt_s = frame.time_s

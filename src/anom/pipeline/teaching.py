@@ -47,8 +47,8 @@ def describe_lessons(fitted: Fitted) -> list[dict[str, Any]]:
     for lesson in fitted.basis.lessons:
         quieted: dict[str, list[np.ndarray]] = {}
         for examples in fitted.calibration.taught:
-            if examples.lesson == lesson.number:
-                quieted.setdefault(examples.kind, []).append(examples.places)
+            for kind in examples.kinds if examples.lesson == lesson.number else ():
+                quieted.setdefault(kind, []).append(examples.places)
         records.append(
             {
                 "lesson": lesson.number,

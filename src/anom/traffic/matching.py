@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common import phrases
-from anom.common.arrays import run_starts
+from anom.common.arrays import run_starts, weighted_quantile
 from anom.traffic.model import TrafficModel
 from anom.traffic.usage import KNOWN
 from anom.traffic.words.tokens import LONGEST_SILENCE_S, Motion
@@ -18,7 +18,11 @@ STRAIGHTNESS, LEAST_STEPS = 0.7, 4  # of its path that a traveller must progress
 LEAST_TRAVELLERS = 5  # to judge places and speeds by
 SMALLEST_SPREAD = 1 / 20  # of the model's extent
 FAR_SHARE = 0.2  # of that extent: a vehicle that goes so far has had the chance to show its speed
-TOP_QUANTILE, SLOWEST, FASTEST = 0.95, 1 / 7, 3.0  # the top speeds and the median, over the model's usual speed
+TOP_QUANTILE, SLOWEST, FASTEST = (
+    0.95,
+    1 / 7,
+    3.0,
+)  # the top speeds, and the median by distance, over the model's usual speed
 
 
 class Journeys(NamedTuple):
@@ -100,7 +104,7 @@ def _mistimed(
     if far.sum() < LEAST_TRAVELLERS:
         return None
     paces = (np.abs(motion.velocity) / model.grid.speeds[motion.user])[far[number]]
-    median, top = np.quantile(paces, (0.5, TOP_QUANTILE))
+    median, top = weighted_quantile(paces, paces, 0.5), np.quantile(paces, TOP_QUANTILE)
     if median > FASTEST or (top < SLOWEST and not has_matched):
         times = f"{median:.0f} times faster" if median > FASTEST else f"{1 / top:.0f} times slower"
         return f"its tracks move {times} than the model's: check the unit of its times, or --fps"

@@ -28,4 +28,4 @@ class FastMover(CrowdChannel):
         return Finding.of_worst(crowd, crowd.pace)
 
     def explain(self, moment: Moment) -> Verdict:
-        return explain_hurry(moment)
+        return explain_hurry(moment, is_jostling=False)

@@ -47,4 +47,4 @@ class Running(CrowdChannel):
         return Finding(np.sqrt(seen.total(hurry) / (crowd.movers + crowd.model.maps.usual_movers)), hurry)
 
     def explain(self, moment: Moment) -> Verdict:
-        return explain_hurry(moment)
+        return explain_hurry(moment, is_jostling=True)
