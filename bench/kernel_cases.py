@@ -15,6 +15,7 @@ from anomcore.markov import forward
 from anomcore.maxima import triplane_maxima
 from anomcore.resampling import resample
 from anomcore.splatting import Splatter
+from anomcore.spots import lasting_spots
 
 SIZES = {"small": 1, "large": 4}  # small is one window at the analysis size
 F32 = np.float32
@@ -200,6 +201,29 @@ def leaps(size):
     return kernel, peer
 
 
+def spots(size):
+    n_windows, per_window = 10 * size**3, 30
+    places, values = random.uniform(0, 64, (n_windows, per_window, 2)), random.random((n_windows, per_window))
+    offsets, windows = np.arange(n_windows + 1) * per_window, np.arange(n_windows)
+
+    def peer():
+        left, found = values.copy(), []
+        for _ in range(3):
+            found.append(left.argmax(1))
+            left[np.linalg.norm(places - places[windows, found[-1], None], axis=2) <= 13] = -np.inf
+        at, own = (array[windows[:, None], np.transpose(found)] for array in (places, values))
+        total = own.copy()
+        for lag in range(1, 6):
+            near = np.linalg.norm(at[lag:, :, None] - at[:-lag, None], axis=3) <= 6 + 4 * lag
+            total[lag:] += np.where(near, own[:-lag, None], 0).max(2)
+        return np.minimum(total / 6, own)
+
+    def kernel():
+        return lasting_spots(offsets, places.reshape(-1, 2), values.ravel(), np.full((6, 3, 3), np.inf), 13, 6, 4, 0)
+
+    return kernel, peer
+
+
 CASES = [
     advection,
     splatting,
@@ -213,4 +237,5 @@ CASES = [
     markov,
     chains,
     leaps,
+    spots,
 ]

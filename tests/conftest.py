@@ -1,6 +1,10 @@
 """Generated footage and the models learnt from it, made once however many workers run the tests."""
 
 import os
+
+# The workers already use every core. This must come before NumPy loads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pickle
 import time
 

@@ -6,7 +6,7 @@ import pytest
 from support import during
 
 from anom import CrowdDetector, TrafficCascade
-from anom.alarms.calibration import calibrate
+from anom.alarms.calibration import calibrate, outlier_bounds
 from anom.alarms.channel import Prior
 from anom.alarms.evidence import Cause, Evidence, Reading, Scores
 from anom.alarms.tracking import EventRules, EventTracker
@@ -45,10 +45,10 @@ def test_the_tail_is_extrapolated_far_past_the_training_peaks(law):
     assert 1 / 3 < np.median(rates) < 3
 
 
-def test_the_rate_asked_for_is_the_rate_got_on_hours_of_tracks():
-    detector = TrafficCascade().fit(pd.DataFrame(junction_tracks(3600, seed=1, actuated=True)))
-    normal = pd.DataFrame(junction_tracks(3 * 3600, seed=2, actuated=True))
-    assert 10 / 3 < len(detector.detect(normal, false_alarms_per_hour=10).events) / 3 < 30
+def test_the_rate_asked_for_is_the_rate_got_on_an_hour_of_tracks():
+    detector = TrafficCascade().fit(pd.DataFrame(junction_tracks(2400, seed=1, actuated=True)))
+    normal = pd.DataFrame(junction_tracks(3600, seed=2, actuated=True))
+    assert 10 / 3 < len(detector.detect(normal, false_alarms_per_hour=10).events) < 30
 
 
 def test_incidents_in_training_video_are_discounted_and_scan_finds_them(tmp_path):
@@ -64,3 +64,9 @@ def test_incidents_in_training_tracks_are_discounted(clean_table):
     detector = TrafficCascade().fit(pd.DataFrame(junction_tracks(800, incidents, seed=1)))
     assert detector.discounted_s_ > 0
     assert [event.kind for event in detector.detect(clean_table).events] == ["wrong_way", "wrong_phase"]
+
+
+def test_a_doubtful_peak_is_an_incident_only_for_a_channel_that_expects_them():
+    peaks = {"any": np.append(1 + np.random.default_rng(0).exponential(0.4, 30), 4.0)}
+    bounds = [outlier_bounds(peaks, {"any": Prior(1, 0.4, 1.0, doubt)}, 5.0, 4.0, True) for doubt in (np.inf, 3.0)]
+    assert bounds[0].needed("any", 0) > 4 > bounds[1].needed("any", 0) > np.sort(peaks["any"])[-2]

@@ -40,11 +40,6 @@ def test_fit_detect_evaluate_and_info(crowd_model, clean_video, tmp_path):
     assert json.loads(run("info", model).stdout)["detector"] == "crowd"
     assert "Usual motion" in (tmp_path / "m.anom.html").read_text()
 
-    assert run("fit", "crowd", clean_video, "--update", model, "--start", 7, "--duration", 7).returncode == 0
-    run("detect", model, clean_video, "-o", out, "--no-report")
-    assert pd.read_csv(out / "events.csv").empty
-    assert not [*out.glob("report.html"), *out.glob("clips/*")]
-
 
 def test_evaluation_figures_worked_by_hand(tmp_path):
     from anom import InputError

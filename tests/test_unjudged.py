@@ -1,13 +1,14 @@
 """Input that was not judged is never called quiet."""
 
 import pickle
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ffmpeg, run
+from support import ffmpeg, free_port, run
 
 from anom import IncompleteError, InputError, TrafficCascade
 from anom.common.spans import Spans
@@ -109,3 +110,18 @@ def test_each_second_is_counted_once(stretches):
     covered = {second for start, length in stretches for second in range(start, start + length)}
     assert spans.total_s == len(covered)
     assert {second for hole in spans.holes(5, 25) for second in range(*hole)} == set(range(5, 25)) - covered
+
+
+def test_a_camera_that_never_answers_is_an_error_when_the_watch_ends(crowd):
+    with pytest.raises(InputError, match="no picture was received"):
+        list(crowd.watch(f"rtsp://127.0.0.1:{free_port()}/cam", duration=0.3))
+
+
+def test_a_folder_of_both_kinds_gives_the_one_that_the_model_takes(crowd, traffic, clean_video, clean_table, tmp_path):
+    for name in ("a", "b"):
+        clean_table[:3000].to_csv(tmp_path / f"{name}.csv")
+    shutil.copy(clean_video, tmp_path / "a.mp4")
+    assert [part.log.kind for part in crowd.detect(tmp_path, duration=2).sources] == ["video"]
+    for name in ("b", "c"):
+        shutil.copy(clean_video, tmp_path / f"{name}.mp4")
+    assert [part.log.kind for part in traffic.detect(tmp_path).sources] == ["tracks"] * 2

@@ -119,14 +119,17 @@ class Detector:
 
     def fit(self, sources: Any, *, progress: Progress = silent, **reading: Any) -> Self:
         """Learn from footage that is normal but for a few incidents. An input that fails is skipped with a warning."""
-        found = recordings(sources, ReadOptions(**reading))
+        found = self._recordings(sources, reading, None)
         return self._learnt(self._fitting(self._new_pipeline(), progress).fit(found), found)
 
     def partial_fit(
         self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = silent, **reading: Any
     ) -> Self:
         """Add footage that is trusted to be normal, such as a false alarm, as a lesson. It takes a new mask or seed."""
-        found, threshold = recordings(sources, ReadOptions(**reading)), self._threshold(false_alarms_per_hour)
+        found, threshold = (
+            self._recordings(sources, reading, getattr(self, "fitted_", None)),
+            self._threshold(false_alarms_per_hour),
+        )
         earlier = self._as_fitted(free=("mask", "random_state")) if hasattr(self, "fitted_") else None
         pipeline = earlier.pipeline if earlier else self._new_pipeline()
         if earlier and (self.mask is not self._fitted_mask or self.random_state != pipeline.random_state):
@@ -145,7 +148,7 @@ class Detector:
     ) -> Result:
         """Find events. Input that cannot be analysed raises IncompleteError, whose `result` holds all the rest."""
         fitted, threshold = self._as_fitted(), self._threshold(false_alarms_per_hour)
-        found = recordings(sources, ReadOptions(**reading))
+        found = self._recordings(sources, reading, fitted)
         return self._result(offline.detect(fitted, found, threshold, n_workers(self.n_jobs), progress), threshold)
 
     def scan(
@@ -153,7 +156,7 @@ class Detector:
     ) -> Result:
         """Learn from unvetted footage, discounting its incidents, and then find them. It is decoded once."""
         pipeline, threshold = self._new_pipeline(), self._threshold(false_alarms_per_hour)
-        found = recordings(sources, ReadOptions(**reading))
+        found = self._recordings(sources, reading, None)
         fitted, parts = offline.scan(self._fitting(pipeline, progress), found, threshold)
         return self._keep(fitted, found)._result(parts, threshold)
 
@@ -177,7 +180,7 @@ class Detector:
         `notify` hears of camera conditions, outages and heartbeats, perhaps from another thread. With `snapshots`,
         each event's `start` carries an annotated picture. Detectors with the same `n_jobs` share that many cores.
         """
-        recording, *others = recordings(source, ReadOptions(**reading))
+        recording, *others = self._recordings(source, reading, self.fitted_)
         if others:
             raise InputError("watch follows one source: join consecutive files with --join, or use a site file")
         core = nullcontext() if self.n_jobs is None else shared_cores(n_workers(self.n_jobs))
@@ -187,6 +190,12 @@ class Detector:
     def save(self, path: str | os.PathLike[str]) -> None:
         require_rate(self.false_alarms_per_hour)
         write_model(path, self._as_fitted(), self.false_alarms_per_hour)
+
+    def _recordings(self, sources: Any, reading: dict[str, Any], fitted: Fitted | None) -> list[Recording]:
+        wanted = None if self.pipeline_type.takes_tracks else "video"
+        if fitted:
+            wanted = "video" if fitted.basis.view else "tracks"
+        return recordings(sources, ReadOptions(**reading), wanted)
 
     def _new_pipeline(self) -> Pipeline:
         require_rate(self.false_alarms_per_hour)

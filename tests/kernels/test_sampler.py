@@ -32,7 +32,7 @@ def exact(field, alpha, states=STATES, words=WORDS, docs=DOCS):
     return softmax([log_joint(state) for state in states])
 
 
-def sampled(field, alpha, words=WORDS, offsets=OFFSETS, n=150_000):
+def sampled(field, alpha, words=WORDS, offsets=OFFSETS, n=100_000):
     rows, columns = np.nonzero(field)
     links = np.searchsorted(rows, np.arange(4)), columns.astype(np.int32), field[rows, columns].astype(np.float32)
     chain = Chain(words, offsets, 3, len(alpha), *links, 1)

@@ -140,21 +140,22 @@ def corrected(calibration: Calibration, peaks: ndarray) -> Calibration:
 
 
 def outlier_bounds(
-    peaks: Mapping[str, ndarray], priors: Mapping[str, Prior], rarity: float, widest: float
+    peaks: Mapping[str, ndarray], priors: Mapping[str, Prior], rarity: float, widest: float, doubting: bool
 ) -> Calibration:
     """A calibration that scores 0 or more where a value is e ** `rarity` times too rare for this much footage.
 
     Peaks are admitted from below, for as long as the tail of those already in makes the next plausible. That tail's
-    scale is held to `widest` times the channel's own, or incidents that recur would pass for a long tail.
+    scale is held to `widest` times the channel's own, or incidents that recur would pass for a long tail. With
+    `doubting`, a channel's own `doubt` may lower the rarity.
     """
     tails = {}
     for kind, prior in priors.items():
-        own = np.sort(peaks[kind])
+        own, allowed = np.sort(peaks[kind]), min(rarity, prior.doubt) if doubting else rarity
         n_in, n_plausible = -1, math.ceil(len(own) * SURELY_NORMAL)
         while n_plausible > n_in:
             n_in = n_plausible
             level, scale, count = _exponential_top(own[:n_in], prior)
             scale = min(scale, widest * prior.scale)
-            n_plausible = int(np.searchsorted(own, level + scale * (math.log(count) + rarity), "right"))
-        tails[kind] = Tail(level, scale, CERTAIN_PEAKS, -(math.log(count) + rarity) / math.log(10))
+            n_plausible = int(np.searchsorted(own, level + scale * (math.log(count) + allowed), "right"))
+        tails[kind] = Tail(level, scale, CERTAIN_PEAKS, -(math.log(count) + allowed) / math.log(10))
     return Calibration(tails, backed_s=0.0)

@@ -1,5 +1,6 @@
 """A channel is one way to be abnormal. Each is calibrated apart, so that a noisy one cannot drown the rest."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,6 +12,7 @@ class Prior:
     share: float  # of the false alarms allowed, relative to the other channels' shares
     scale: float  # a typical rise in value that makes a normal peak e times rarer; it steadies short training
     floor: float  # a value that is plainly normal, even if training never reached it
+    doubt: float = math.inf  # nats by which a training peak may be too rare, once the plain incidents have gone
 
 
 @dataclass(frozen=True)

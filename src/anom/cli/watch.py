@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from anom.cli import options
+from anom.cli.learnt import readiness_lines
 from anom.cli.terminal import printable
 from anom.errors import InputError, describe
 
@@ -47,6 +48,7 @@ def command(
     if (model.suffix.lower() == ".toml") == (source is not None):
         raise click.UsageError("give a model and a source, or a site file alone")
     from anom import load
+    from anom.alarms.calibration import threshold_for
     from anom.outputs.delivery.dispatch import Dispatch
     from anom.site.watching import Watched, relay, require_snapshot_folder, site_cameras
     from anom.sources.secrets import redacted
@@ -68,6 +70,11 @@ def command(
             cameras = [Watched(name or redacted(source), load(model).set_params(n_jobs=jobs), source, settings)]
         else:
             cameras = site_cameras(model, output, jobs, settings, dispatch.warn)
+        for camera in cameras:
+            fitted, rate = camera.detector.fitted_, camera.settings.get("false_alarms_per_hour")
+            readiness = fitted.readiness(threshold_for(rate or camera.detector.false_alarms_per_hour))
+            for line in readiness_lines(fitted, readiness, only_unready=True):
+                dispatch.warn(f"{camera.name}: {line}")
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, on_signal)
         ended_well = _run_all([partial(relay, camera, dispatch, stop, output) for camera in cameras], dispatch.warn)

@@ -21,6 +21,8 @@ from anom.pipeline.stages import Pipeline
 from anom.pipeline.training import train
 from anom.sources.inputs import Recording
 
+MISMATCHES = {"view_mismatch", "track_mismatch"}
+
 Adjust = Callable[[Block], Block]
 
 
@@ -87,6 +89,8 @@ class Fitting:
                         log.add_analysed(block.start_s, block.end_s)
                         spool.extend([adjust(block)])
                 settle(recording)
+                if earlier and log.blinded_s.keys() & MISMATCHES:
+                    raise InputError(f"{log.source}: {log.error}; nothing was added")
                 view, axes = extraction.monitor.view, extraction.axes if len(spool) else None
                 ranges.append(range(first, len(spool)))
         if len(spool) == n_kept:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy import ndarray
@@ -91,11 +92,19 @@ class _Training:
         """Each block without its incidents, or None if it goes whole; and the left-out evidence that shows them."""
         causes: dict[int, list[Cause]] = {}
         kept: Sequence[Block | None] = self._blocks
+        doubting = False
         for rarity in rule.rarities:
-            left_out = self._leave_out(kept)
-            bounds = outlier_bounds(self._channel_peaks(left_out), self._pipeline.priors, rarity, rule.widest)
-            suspected = causes.keys()
-            left_out, causes = self._find_incidents(left_out, bounds)
+            unmarked, suspected = self._leave_out(kept), causes.keys()
+            bounds_for = partial(
+                outlier_bounds, self._channel_peaks(unmarked), self._pipeline.priors, rarity, rule.widest
+            )
+            bounds = bounds_for(doubting)
+            left_out, causes = self._find_incidents(unmarked, bounds)
+            if not doubting and causes.keys() == suspected:  # no more plain incidents come to light
+                stricter = bounds_for(True)
+                marked, more = self._find_incidents(unmarked, stricter)
+                if _n_discounted(marked) > _n_discounted(left_out):
+                    doubting, bounds, left_out, causes = True, stricter, marked, more
             kept = [
                 self._pipeline.discount(block, causes[index]) if index in causes and not block.familiar else block
                 for index, block in enumerate(self._blocks)
@@ -169,6 +178,10 @@ class _Training:
         spared = worst <= np.quantile(worst, 1 - MOST_DISCOUNTED)
         blocks = zip(self._blocks, kept, spared, strict=True)
         return [rest or (block if spare else None) for block, rest, spare in blocks]
+
+
+def _n_discounted(left_out: list[LeftOut]) -> int:
+    return sum(int(part.discounted.sum()) for part in left_out)
 
 
 def _folds(blocks: list[Block]) -> ndarray:

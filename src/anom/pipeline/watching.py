@@ -44,12 +44,14 @@ def follow(
             yield from _replay(stream, recording, stop)
         else:
             frames = _frames(recording, stream.sampler, notify, snapshot is not None)
-            yield from _Watch(stream, notify, snapshot).run(frames, stop)
+            yield from _Watch(stream, notify, snapshot, recording.live).run(frames, stop)
             end_s = None if recording.live else recording.end_s
     yield from stream.close(end_s)
     if not stop.is_set():
+        if recording.live and not (log.analysed_s or log.blind_s):
+            log.fail("no picture was received")
         settle(recording)
-    if log.error and not (recording.live and (log.analysed_s or stop.is_set())):
+    if log.error and not (recording.live and stop.is_set()):
         raise InputError(f"{log.source}: {log.error}")
 
 
@@ -89,12 +91,12 @@ def wall_now() -> str:
 class _Watch:
     """Pushes frames into a stream, and tells of everything that is not an event."""
 
-    def __init__(self, stream: Stream, notify: Notify, snapshot: Snapshot | None) -> None:
-        self._stream, self._notify, self._snapshot = stream, notify, snapshot
+    def __init__(self, stream: Stream, notify: Notify, snapshot: Snapshot | None, is_live: bool) -> None:
+        self._stream, self._notify, self._snapshot, self._is_live = stream, notify, snapshot, is_live
         self._log: SourceLog = stream.log
         self._recent: deque[Frame] = deque(maxlen=SNAPSHOT_FRAMES if snapshot else 0)
         self._lasting: list[Stretch] = []
-        self._n_told = 0
+        self._n_told, self._told_error = 0, False
 
     def run(self, frames: Iterator[Frame | None], stop: threading.Event) -> Iterator[Update]:
         beat_at = seen_at = time.monotonic()
@@ -105,6 +107,7 @@ class _Watch:
                 self._recent.append(frame)
                 yield from map(self._illustrated, self._stream.push_sampled(frame))
                 self._tell_conditions(frame.time_s)
+                self._tell_problem()
             elif now - seen_at > 2 * LONGEST_STEP_S:
                 yield from map(self._illustrated, self._stream.close())
             if now - beat_at >= HEARTBEAT_S:
@@ -136,6 +139,12 @@ class _Watch:
                 time_text = log.wall_time(condition.start_s if state == "start" else condition.end_s) or wall_now()
                 self._notify({"type": "condition", "state": state, "time": time_text, "kind": condition.kind, **span})
         self._lasting = [condition for condition in self._lasting if condition not in over]
+
+    def _tell_problem(self) -> None:
+        """A camera has no end at which its error could be raised."""
+        if self._is_live and self._log.error and not self._told_error:
+            self._told_error = True
+            self._notify({"type": "problem", "time": wall_now(), "reason": self._log.error})
 
     def _illustrated(self, update: Update) -> Update:
         if update.state != "start" or not (self._snapshot and self._recent):

@@ -3,12 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from anom.alarms.calibration import threshold_for
 from anom.common import guard
-from anom.common.params import require_rate
-from anom.common.progress import silent
-from anom.outputs.result import Result, output_files
-from anom.pipeline import offline
+from anom.outputs.result import IncompleteError, Result, output_files
 from anom.site import records
 from anom.site.folders import RECORD_NAME, Placed, read_record, read_summary
 from anom.site.models import load_camera
@@ -56,11 +52,8 @@ def analyse(placed: Placed, output: Path) -> str | None:
 
 
 def _detect(placed: Placed, output: Path) -> Result:
-    """Not `Detector.detect`, since no path names a series of pictures or of one camera's files."""
     detector = load_camera(placed.camera, output, n_jobs=1)
-    own_rate = placed.camera.false_alarms_per_hour
-    rate = detector.false_alarms_per_hour if own_rate is None else own_rate
-    require_rate(rate)
-    threshold = threshold_for(rate)
-    parts = offline.detect(detector.fitted_, [placed.recording], threshold, 1, silent)
-    return Result(detector.fitted_, threshold, tuple(parts), n_jobs=1)
+    try:
+        return detector.detect(placed.recording, false_alarms_per_hour=placed.camera.false_alarms_per_hour)
+    except IncompleteError as error:
+        return error.result

@@ -51,7 +51,8 @@ def records_of(camera: Camera, output: Path) -> dict[Path, Record]:
 
 
 def place_recordings(camera: Camera, output: Path) -> list[Placed]:
-    found = recordings(camera.recordings, ReadOptions(**camera.reading)) if camera.recordings else []
+    wanted = "video" if camera.detector == "crowd" else None
+    found = recordings(camera.recordings, ReadOptions(**camera.reading), wanted) if camera.recordings else []
     earlier = records_of(camera, output)
     placed: dict[Path, Placed] = {}
     for names, recording in {tuple(locations(recording)): recording for recording in found}.items():

@@ -54,6 +54,8 @@ def relay(camera: Watched, dispatch: Dispatch, stop: threading.Event, folder: Pa
         if message["type"] == "outage":
             news = f"{message['reason']}; reconnecting" if message["reason"] else "reconnected"
             dispatch.warn(f"{camera.name}: {news}")
+        elif message["type"] == "problem":
+            dispatch.warn(f"{camera.name}: {message['reason']}")
         if dispatch.unheard:
             stop.set()
 

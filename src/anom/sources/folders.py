@@ -74,7 +74,7 @@ def _files_under(folder: Path) -> list[Path]:
     ]
 
 
-def contents_of(files: list[Path], has_rate: bool) -> Contents:
+def contents_of(files: list[Path], has_rate: bool, wanted: str | None) -> Contents:
     """One kind is taken, since recorders and trackers leave thumbnails, previews and notes beside their output."""
     files = sorted((file for file in files if file.suffix.lower() not in SIDECAR_SUFFIXES), key=natural_order)
     pictures = [file for file in files if is_picture(file)]
@@ -83,7 +83,8 @@ def contents_of(files: list[Path], has_rate: bool) -> Contents:
     series = picture_series(pictures)
     playable = [frames for frames in series if has_rate and len(frames) >= FEWEST_FRAMES * max(len(videos), 1)]
     numeric = set(filter(_holds_numbers, tables))
-    if len(numeric) > len(videos) + sum(map(len, playable)):
+    n_footage = len(videos) + sum(map(len, playable))
+    if len(numeric) > (0 if wanted == "tracks" else n_footage) and not (wanted == "video" and n_footage):
         found = Contents(tables=[file for file in tables if file in numeric or not _is_note(file)])
     elif videos or playable:
         found = Contents(videos, playable)

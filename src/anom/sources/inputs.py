@@ -30,8 +30,11 @@ MOST_NAMED = 5  # files, in a note
 _MISTYPED_ADDRESS = re.compile(r":.*@|\?.*=", re.DOTALL)
 
 
-def recordings(sources: Any, options: ReadOptions) -> list[Recording]:
-    """Paths, globs, folders, URLs, arrays of frames and DataFrames, or a list of them. Nothing is decoded yet."""
+def recordings(sources: Any, options: ReadOptions, wanted: str | None = None) -> list[Recording]:
+    """Paths, globs, folders, URLs, arrays of frames and DataFrames, or a list of them. Nothing is decoded yet.
+
+    From a folder of both, the `wanted` kind is taken: "video" or "tracks".
+    """
     items = [sources] if _is_one(sources) else list(sources)
     if not items:
         raise InputError("no input was given")
@@ -47,7 +50,7 @@ def recordings(sources: Any, options: ReadOptions) -> list[Recording]:
             found += _named_pictures([Path(item) for _, item in run], options)
         else:
             for place, item in run:
-                found += _recordings_of(item, f"-{place}" if len(items) > 1 else "", options)
+                found += _recordings_of(item, f"-{place}" if len(items) > 1 else "", options, wanted)
     if not found:
         raise InputError(_only_results(os.fspath(items[0]) + " and others" * (len(items) > 1)))
     if results:
@@ -87,7 +90,9 @@ def _kind_of_file(item: Any) -> str | None:
     return "table" if is_table(Path(item)) else "picture" if is_picture(Path(item)) else None
 
 
-def _recordings_of(item: Any, suffix: str, options: ReadOptions) -> list[Recording]:
+def _recordings_of(item: Any, suffix: str, options: ReadOptions, wanted: str | None) -> list[Recording]:
+    if isinstance(item, Recording):
+        return [item]
     if hasattr(item, "columns"):
         return [TrackTable([item], options, SourceLog(f"table{suffix}", "tracks"))]
     if isinstance(item, np.ndarray | list | tuple):
@@ -101,7 +106,7 @@ def _recordings_of(item: Any, suffix: str, options: ReadOptions) -> list[Recordi
     if files is None:
         return [*tables_in([Path(name)], options)] if is_table(Path(name)) else [_video(name, options)]
     others = [file for file in files if not _is_result(file)]
-    found = _opened(contents_of(others, has_rate=options.fps is not None and not options.join), options)
+    found = _opened(contents_of(others, options.fps is not None and not options.join, wanted), options)
     return found or ([] if len(others) < len(files) else [_video(name, options)])
 
 

@@ -10,8 +10,6 @@ from anom.common.progress import Progress, silent
 from anom.detector import Detector
 from anom.errors import InputError
 from anom.pipeline.blocks import Block
-from anom.sources.inputs import recordings
-from anom.sources.options import ReadOptions
 from anom.traffic.pipeline import TrafficPipeline
 from anom.traffic.timeline import BLOCK_S
 
@@ -58,7 +56,7 @@ class TrafficCascade(Detector):
         """Learn from video or tracks. `clip_labels` may give a category for each 12 s of one input, from its start."""
         if clip_labels is None:
             return super().fit(sources, progress=progress, **reading)
-        found = recordings(sources, ReadOptions(**reading))
+        found = self._recordings(sources, reading, None)
         if len(found) > 1:
             raise InputError("clip labels need a single input: join several with join=True")
         labels = np.unique(np.asarray(clip_labels), return_inverse=True)[1]

@@ -7,7 +7,7 @@ from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdi
 from anom.crowd.channels.hurry import explain_hurry
 from anom.crowd.model import CrowdModel
 
-PLAIN_PACE = 2.5  # of a bicycle among walkers
+PLAIN_PACE = 3.0  # of a bicycle among walkers
 
 
 @dataclass(frozen=True)

@@ -133,7 +133,7 @@ def seen_in(model: TrafficModel) -> str:
 
 
 def too_few(model: TrafficModel, lesson: str) -> str:
-    return f"too few vehicles were seen in {seen_in(model)} to tell {lesson}; add footage"
+    return f"{seen_in(model)} held too few vehicles, or too noisy tracks, to tell {lesson}"
 
 
 def moving_support(model: TrafficModel) -> ndarray:

@@ -31,7 +31,8 @@ LEAST_CYCLES, ADVISED_CYCLES = 8, 10
 class WrongPhase(VehicleChannel):
     kind = "wrong_phase"
     title = "red-light runs"
-    prior = Prior(share=6, scale=0.4, floor=1.0)
+    # An hour of real footage often holds a red-light run, so an odd peak in training is likelier one than not.
+    prior = Prior(share=6, scale=0.4, floor=1.0, doubt=3.0)
     brings = ("off_route",)
     may_be_permitted = False
     span_s = 2.0

@@ -9,7 +9,6 @@ from numpy import ndarray
 from anom.alarms.channel import Prior
 from anom.common.arrays import weighted_quantile
 from anom.traffic.channels.base import (
-    PLAIN_QUANTILE,
     UNSEEN,
     Offender,
     VehicleChannel,
@@ -23,6 +22,7 @@ from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
 
 MOST_CREDIT = 1.0  # nats a second, for driving with the flow
+BUSIEST_QUANTILE = 0.9  # of the places that traffic uses: a wrong-way driver passes through many
 TWO_WAY = 0.5  # nats
 
 
@@ -45,7 +45,7 @@ class WrongWay(VehicleChannel):
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         reversed_odds = np.roll(model.grid.by_heading(self.odds), model.grid.n_headings // 2, -1)
-        plain = weighted_quantile(reversed_odds, main_support(model), PLAIN_QUANTILE)
+        plain = weighted_quantile(reversed_odds, main_support(model), BUSIEST_QUANTILE)
         if plain * self.span_s >= needed:
             return None
         return "traffic runs both ways nearly everywhere" if plain < TWO_WAY else too_few(model, "which way it runs")
