@@ -1,14 +1,19 @@
 """Helpers that several test files use."""
 
+import io
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import numpy as np
 import pytest
+
+from anom.cli import main
 
 ANOM = [sys.executable, "-m", "anom"]
 
@@ -22,10 +27,23 @@ def ffmpeg(*arguments):
     subprocess.run([program("ffmpeg"), "-v", "error", "-y", "-nostdin", *map(str, arguments)], check=True)
 
 
-def run(*arguments, **settings):
-    done = subprocess.run([*ANOM, *map(str, arguments)], capture_output=True, text=True, timeout=300, **settings)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
+def run(*arguments, cwd=".", **settings):
+    """The command line. Only what needs a process of its own gets one, since starting takes longer than most tests."""
+    arguments = list(map(str, arguments))
+    if settings or arguments[0] in ("watch", "batch"):
+        done = subprocess.run([*ANOM, *arguments], capture_output=True, text=True, timeout=300, cwd=cwd, **settings)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+    with (
+        chdir(cwd),
+        patch("sys.argv", ["anom", *arguments]),
+        patch.dict(os.environ),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as errors,
+        pytest.raises(SystemExit) as ended,
+    ):
+        main()
+    return subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), errors.getvalue())
 
 
 def free_port():

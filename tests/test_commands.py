@@ -60,7 +60,7 @@ def test_evaluation_figures_worked_by_hand(tmp_path):
 
 
 def test_scan_and_info_on_tracks(traffic_model, clean_table, tmp_path):
-    normal = pd.read_csv(traffic_model.with_name("normal.csv"))
+    normal = pd.read_csv(traffic_model.with_name("normal.csv")).query("time_s >= 300")
     later = clean_table.assign(time_s=clean_table.time_s + 1000, track_id=clean_table.track_id + 5000)
     pd.concat([normal, later]).to_csv(tmp_path / "a.csv", index=False)
     assert run("scan", "traffic", tmp_path / "a.csv", "-o", tmp_path / "out", "--clips").returncode == 0

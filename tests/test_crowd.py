@@ -22,7 +22,7 @@ def test_each_kind_of_incident_is_one_event_with_a_place_and_a_reason(crowd, tmp
 
 
 def test_topics_reveal_counter_flow_where_the_flow_turns_with_the_tide(tmp_path):
-    normal = film(tmp_path / "normal.mp4", walkway(400, seed=1, tide_s=50), 10)
+    normal = film(tmp_path / "normal.mp4", walkway(300, seed=1, tide_s=50), 10)
     incident = Incident("counter_flow", 20)
     eventful = film(tmp_path / "a.mp4", walkway(35, [incident], seed=2, tide_s=50), 10)
     assert [e.kind for e in during(CrowdDetector().fit(normal).detect(eventful).events, incident)] == ["counter_flow"]

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -41,8 +42,8 @@ def test_examples_run(page, folder):
     for line in "".join(blocks(page, "sh")).splitlines():
         done = run(*shlex.split(line)[1:], cwd=folder)
         assert done.returncode == 0, done.stderr
-    done = subprocess.run([sys.executable, "-c", "".join(blocks(page, "python"))], cwd=folder, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
+    with chdir(folder):
+        exec("".join(blocks(page, "python")), {})
 
 
 def test_links_and_the_files_named_in_the_methods_exist():

@@ -20,6 +20,7 @@ MOST_PEAKS = 40  # in a tail; with more footage the tail starts higher, and less
 TOP_SHARE = 0.3  # of the peaks, in a tail
 SURELY_NORMAL = 0.6  # the lowest share of peaks, which are never taken for incidents
 PRIOR_PEAKS = 8  # what a channel's stated scale counts for
+DOUBTING_PEAKS = 200  # with fewer, an odd peak is likelier the fault of a half-trained model
 CERTAIN_PEAKS = 1e9  # so many that a scale is taken as exact
 CORRECTING_PEAKS = 16  # the top peaks of the scores, whose own rate corrects them
 CORRECTING_S = 2400.0  # footage from which that correction counts in full
@@ -150,7 +151,8 @@ def outlier_bounds(
     """
     tails = {}
     for kind, prior in priors.items():
-        own, allowed = np.sort(peaks[kind]), min(rarity, prior.doubt) if doubting else rarity
+        own = np.sort(peaks[kind])
+        allowed = min(rarity, prior.doubt) if doubting and len(own) >= DOUBTING_PEAKS else rarity
         n_in, n_plausible = -1, math.ceil(len(own) * SURELY_NORMAL)
         while n_plausible > n_in:
             n_in = n_plausible

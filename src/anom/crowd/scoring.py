@@ -1,6 +1,7 @@
 """Each window through each channel, as rows of evidence."""
 
 from dataclasses import replace
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -49,12 +50,14 @@ class CrowdScorer:
             readings[kind] = Reading(own.values[window].ravel(), places[own.cuboids[window].ravel()])
         (crowd_before, suspects_before), self._before = self._before or (crowd, suspects), (crowd, suspects)
 
+        @cache  # the scene's worst cuboid is also its first place's
+        def cause_of(kind: str, own_window: int, cuboid: int) -> Cause:
+            return _cause(self._channels[kind], crowd, own_window, blames[kind], cuboid)
+
         def explain(suspect: int, kind: str) -> Cause:
             row, rank = divmod(int(suspect), N_SUSPECTS)
-            cuboid = suspects[kind].cuboids[window[row], rank]
-            return replace(
-                _cause(self._channels[kind], crowd, window[row], blames[kind], cuboid), scene_wide=rank == SCENE
-            )
+            cause = cause_of(kind, int(window[row]), int(suspects[kind].cuboids[window[row], rank]))
+            return replace(cause, scene_wide=True) if rank == SCENE else cause
 
         def traits(kind: str) -> ndarray:
             own, is_echo = _traits(crowd)[suspects[kind].cuboids], suspects[kind].is_echo
