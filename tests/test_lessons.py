@@ -64,7 +64,7 @@ def test_a_lesson_says_its_cost_is_listed_and_can_be_undone(crowd_model, crowd, 
     model = shutil.copy(crowd_model, tmp_path / "m.anom")
     said = run("fit", "crowd", clean_video, "--update", model, "--start", 7, "--duration", 7).stderr
     assert "Lesson 1, 7 s" in said
-    assert "running in " in said
+    assert "running" in said.partition("Things like")[2]
     assert not anom.load(model).detect(clean_video).events
     (lesson,) = json.loads(run("info", model).stdout)["lessons"]
     assert 0 < lesson["quiets"]["running"] < 1
@@ -153,3 +153,8 @@ def test_the_value_that_a_channel_needs_scores_the_threshold(crowd, threshold):
     readings = {kind: Reading(np.array([calibration.needed(kind, threshold)]), None) for kind in calibration.tails}
     scores = calibration.scores(Evidence(None, None, None, None, readings, None, None))
     assert [scores[kind][0] for kind in readings] == pytest.approx([threshold] * len(readings), abs=1e-3)
+
+
+def test_a_stretch_has_the_windows_of_the_whole_file_wherever_it_starts(crowd, clean_video):
+    whole, stretch = (crowd.detect(clean_video, start=start_s).sources[0].rows for start_s in (0, 7.1))
+    np.testing.assert_allclose(stretch["start_s"][1:], whole["start_s"][-len(stretch) + 1 :])

@@ -34,12 +34,10 @@ def lesson_line(lesson: dict[str, Any]) -> str:
         lesson["added"]
     )
     effect = "was learnt from" if lesson["learnt_from"] else "leaves the model as it was"
-    shares = [f"{kind.replace('_', ' ')} in {share:.0%}" for kind, share in lesson["quiets"].items()]
-    if not shares:
+    if not lesson["quiets"]:
         return f"{added}, {effect}."
-    return (
-        f"{added}, {effect}. Things like its alarms are now missed, by share of the places in use: {', '.join(shares)}."
-    )
+    kinds, share = ", ".join(kind.replace("_", " ") for kind in lesson["quiets"]), max(lesson["quiets"].values())
+    return f"{added}, {effect}. Things like its alarms ({kinds}) are now missed in {share:.0%} of the places in use."
 
 
 def cost_lines(before: "Fitted", after: "Fitted", threshold: float) -> Iterator[str]:

@@ -73,7 +73,10 @@ def random_boxes(shape: tuple[int, ...], random: np.random.Generator) -> ndarray
 class CuboidExtractor:
     """Slides a window of `window` frames over one segment, `hop` frames at a time, from its first frames on."""
 
-    def __init__(self, window: int, hop: int, method: str, profiles: bool, ignored: ndarray | None, seed: int) -> None:
+    def __init__(
+        self, window: int, hop: int, rate: float | None, method: str, profiles: bool, ignored: ndarray | None, seed: int
+    ) -> None:
+        self._rate, self._phase = rate, 0
         self.window, self.hop, self.method, self.profiles, self.ignored = window, hop, method, profiles, ignored
         self._random = np.random.default_rng(seed)
         self._field: force.ForceField | None = None
@@ -88,6 +91,8 @@ class CuboidExtractor:
         if self._field is None:
             self._field = force.ForceField(pair.after[0].shape[::-1], self.ignored, driving=self.profiles)
             self._row_start_s = pair.time_s
+            # Windows keep to the clock, so that a stretch that is taught has the windows that raised its alarm.
+            self._phase = round(pair.time_s * (self._rate or 0))
             # Each frame is stored twice, so that the latest window is always one unbroken slice.
             self._force = np.zeros((2 * self.window, *self._field.shape), np.float32)
             self._motion = np.zeros((2 * self.window, *self._field.shape, len(MOTION)), np.float32)
@@ -97,7 +102,7 @@ class CuboidExtractor:
         self._n_steps += 1
         # A row is stamped with the middle of its window, where its evidence lies.
         lag = (self.window - self.hop) // 2
-        if self._n_steps > lag and (self._n_steps - lag) % self.hop == 0:
+        if self._n_steps > lag and (self._phase + self._n_steps - lag) % self.hop == 0:
             self._cut(self._times[-1 - lag])
 
     def push_detections(self, detections: Detections) -> None:

@@ -66,7 +66,9 @@ class CrowdPipeline(Pipeline):
 
     def extractor(self) -> CuboidExtractor:
         profiles = self.words == "motion"
-        return CuboidExtractor(self.window, self.hop, self.cuboids, profiles, self.ignored, self.random_state)
+        return CuboidExtractor(
+            self.window, self.hop, self.rate, self.cuboids, profiles, self.ignored, self.random_state
+        )
 
     def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> CrowdModel | None:
         assert view_size is not None

@@ -74,14 +74,16 @@ def _too_sparse(points: ndarray) -> str:
     return f"a track has a point every {phrases.duration(step_s)}, and one at least every 2 s is needed{hint}"
 
 
+def _span(low: float, high: float) -> str:
+    return f"{low:z.0f} to {high:z.0f}" if high - low >= 20 else f"{low:z.2f} to {high:z.2f}"
+
+
 def _misplaced(model: TrafficModel, motion: Motion, travelling: ndarray | None) -> str | None:
     """`travelling` is by point, or None if too few travel to tell."""
     grid, (x0, y0, x1, y1) = model.grid, model.grid.extent
     size, x, y = max(x1 - x0, y1 - y0), motion.position.real, motion.position.imag
-    spans = f"x {x.min():.6g} to {x.max():.6g}, y {y.min():.6g} to {y.max():.6g}"
-    elsewhere = (
-        f"its tracks ({spans}) are not in the model's coordinates (x {x0:.6g} to {x1:.6g}, y {y0:.6g} to {y1:.6g})"
-    )
+    spans = f"x {_span(x.min(), x.max())}, y {_span(y.min(), y.max())}"
+    elsewhere = f"its tracks ({spans}) are not in the model's coordinates (x {_span(x0, x1)}, y {_span(y0, y1)})"
     if np.median(np.abs(motion.position - complex(x0 + x1, y0 + y1) / 2)) > 2 * size:
         return elsewhere
     if travelling is None:
