@@ -47,7 +47,7 @@ def test_two_wrong_way_drivers_at_once_are_two_events(traffic):
 
 
 def test_an_offender_is_named_however_many_queue_behind_a_stall(traffic):
-    turn = Incident("u_turn", 40)
+    turn = Incident("left", 30)
     table = pd.DataFrame(junction_tracks(90, [turn], seed=5))
     queue = [parked(9000 + n, ROUTES[0, "straight"][1040 - 60 * n], 5 + n, 88) for n in range(6)]
     events = traffic.detect(pd.concat([table, *queue])).events

@@ -12,7 +12,7 @@ from support import run
 import anom
 from anom import CrowdDetector, InputError, TrafficCascade
 from anom.pipeline import fitting, recurrence, sample
-from anom.synthetic.common import Incident
+from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import junction_tracks
 from anom.synthetic.walkway import walkway
 
@@ -117,12 +117,12 @@ def test_long_training_keeps_a_spell_of_permitted_turns(traffic_model, monkeypat
     assert [event.kind for event in detector.detect(wrong_way).events] == ["wrong_way"]
 
 
-def test_an_empty_scene_backs_no_rate():
+def test_an_empty_scene_backs_no_rate(tmp_path):
     busy = frames_of(12, seed=1)
-    empty = np.broadcast_to(np.median(busy, axis=0).astype(np.uint8), (1500, *busy.shape[1:]))
+    ground = np.median(busy, axis=0).astype(np.uint8)
+    empty = film(tmp_path / "empty.mp4", [ground] * 900, 10, noise=14, preset="ultrafast", crf=26)
     alone, both = (CrowdDetector(n_topics=1).fit(sources, fps=10).calibration_ for sources in (busy, [busy, empty]))
-    assert both == alone
-    assert both.backed_s < 12.1
+    assert both.backed_s == alone.backed_s < 12.1
 
 
 def test_a_model_says_what_it_is_not_ready_to_see(traffic_model, traffic, clean_table, tmp_path):

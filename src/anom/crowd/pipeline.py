@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 from numpy import ndarray
 
 from anom.alarms.evidence import Cause
@@ -21,6 +22,7 @@ from anom.pipeline.sketch import Sketch
 from anom.pipeline.stages import Pipeline
 
 LONGEST_ROW_S = 0.25
+MOVING_SHARE = 0.3  # of a block's windows; noise stirs only one or two
 ASSUMED_FPS = 30.0  # where every frame is analysed
 
 
@@ -83,7 +85,8 @@ class CrowdPipeline(Pipeline):
         return CrowdScorer(model, self.hop / (self.rate or ASSUMED_FPS), longest_row_s)
 
     def moves(self, block: Block) -> bool:
-        return bool(Observed.of(block).is_moving.any())
+        seen = Observed.of(block)
+        return bool(np.mean(seen.total(seen.is_moving) > 0) > MOVING_SHARE) if len(seen.windows) else False
 
     def places(self, block: Block) -> ndarray:
         seen = Observed.of(block)
