@@ -57,6 +57,7 @@ class Cause:
     track_ids: tuple[str, ...] = ()  # the offender's fragments, latest first, as the input names them
     tracks: tuple[int, ...] = ()  # the same, as the features number them
     held_up: tuple[int, ...] = ()  # the tracks of others, who look guilty only because of the offender
+    doubtful: tuple[int, ...] = ()  # those of others who look guilty just then, and must not be learnt from either
     is_identified: bool = False  # the tracks are the input's own. Our tracker may give one vehicle several at once
     grown_from: str | None = None  # the kind of an event that may be this one's beginning
     is_plain: bool = True  # it is plainly more than such a beginning

@@ -27,15 +27,16 @@ ROUNDING_S = 0.25  # by which footage may fall short of the least that is needed
 
 @dataclass(frozen=True)
 class OutlierRule:
-    """How readily a high value in training is taken for an incident. See `outlier_bounds` for both fields."""
+    """How readily a high value in training is taken for an incident. See `outlier_bounds` for the first two fields."""
 
     rarities: tuple[float, ...]  # for each round
     widest: float
+    keeps_last_two: bool = False  # rounds' incidents, since two at one place can take turns to hide each other
 
 
 VETTED = OutlierRule((5.0, 5.0, 5.0), 4.0)
 # Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
-UNVETTED = OutlierRule((0.5, 1.0, 2.0), 1.0)
+UNVETTED = OutlierRule((0.5, 1.0, 2.0, 2.0), 1.0, keeps_last_two=True)
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,8 @@ class _Training:
         causes: dict[int, list[Cause]] = {}
         kept: Sequence[Block | None] = self._blocks
         doubting = False
-        for rarity in rule.rarities:
-            unmarked, suspected = self._leave_out(kept), causes.keys()
+        for number, rarity in enumerate(rule.rarities, 1):
+            unmarked, earlier, suspected = self._leave_out(kept), causes, causes.keys()
             bounds_for = partial(
                 outlier_bounds, self._channel_peaks(unmarked), self._pipeline.priors, rarity, rule.widest
             )
@@ -105,6 +106,8 @@ class _Training:
                 marked, more = self._find_incidents(unmarked, stricter)
                 if _n_discounted(marked) > _n_discounted(left_out):
                     doubting, bounds, left_out, causes = True, stricter, marked, more
+            if rule.keeps_last_two and number == len(rule.rarities):
+                causes = {index: earlier.get(index, []) + causes.get(index, []) for index in earlier | causes}
             kept = [
                 self._pipeline.discount(block, causes[index]) if index in causes and not block.familiar else block
                 for index, block in enumerate(self._blocks)

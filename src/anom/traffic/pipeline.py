@@ -179,7 +179,7 @@ class TrafficPipeline(Pipeline):
 
     def discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:
         points = block.arrays["points"]
-        guilty = np.isin(points["track"], [track for cause in causes for track in cause.tracks])
+        guilty = np.isin(points["track"], [track for cause in causes for track in (*cause.tracks, *cause.doubtful)])
         return replace(block, arrays={"points": points[~guilty]})
 
     def sketch(self, model: TrafficModel) -> list[Sketch]:

@@ -56,10 +56,11 @@ def assess_vehicles(model: TrafficModel, links: bool, due: Due) -> Suspects:
     places = as_pairs(tokens.motion.position[moments.last[suspects]])
 
     def explain(suspect: int, kind: str) -> Cause:
-        culprit, held_up = channels[kind].blame(situation, values[kind], int(suspects[suspect]))
+        culprit, *others = channels[kind].blame(situation, values[kind], int(suspects[suspect]))
         offender = Offender.at(situation, culprit)
         cause = offender.cause(channels[kind].explain(situation, culprit, offender), due.names)
-        return replace(cause, held_up=tuple(tokens.motion.track[moments.last[held_up]].tolist()))
+        held_up, doubtful = (tuple(tokens.motion.track[moments.last[own]].tolist()) for own in others)
+        return replace(cause, held_up=held_up, doubtful=doubtful)
 
     def traits(kind: str) -> ndarray:
         last = moments.last[suspects]

@@ -35,6 +35,7 @@ class Verdict(NamedTuple):
 class Blame(NamedTuple):
     culprit: int  # a moment
     held_up: list[int]  # the moments of those who look guilty because of it
+    doubtful: list[int]  # those of all who look guilty in that second
 
 
 class Offender:
@@ -122,7 +123,7 @@ class VehicleChannel(TrafficChannel, ABC):
 
     def blame(self, situation: Situation, values: ndarray, moment: int) -> Blame:
         """Who is at fault for `moment`'s value."""
-        return Blame(moment, [])
+        return Blame(moment, [], [])
 
     @abstractmethod
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict: ...

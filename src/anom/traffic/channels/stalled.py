@@ -67,10 +67,10 @@ class Stalled(VehicleChannel):
 
     def blame(self, situation: Situation, values: ndarray, moment: int) -> Blame:
         """Those who wait behind a stalled vehicle look stalled too. The head of the queue is at fault."""
-        queue = Queues(situation, situation.moments.second[moment])
-        odd = [other for other in queue.ahead_of(moment) if values[other] >= max(QUEUED_SHARE * values[moment], 1e-9)]
-        head = odd[-1] if odd else moment
-        return Blame(head, queue.behind(head))
+        second = situation.moments.second
+        queue, is_odd = Queues(situation, second[moment]), values >= max(QUEUED_SHARE * values[moment], 1e-9)
+        *_, head = moment, *(other for other in queue.ahead_of(moment) if is_odd[other])
+        return Blame(head, queue.behind(head), np.flatnonzero(is_odd & (second == second[moment])).tolist())
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         n_stood = max(int(np.logical_and.accumulate(~situation.tokens.travelling[offender.path]).sum()), 1)
