@@ -1,6 +1,7 @@
 """Words for directions, places and lengths of time."""
 
 import math
+from typing import Protocol
 
 _PICTURE = ("right", "bottom right", "bottom", "bottom left", "left", "top left", "top", "top right")
 _MAP = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
@@ -47,3 +48,12 @@ def rarity(score: float) -> str:
     if hours >= 48:
         return f"normal once in {round(hours / 24)} days"
     return f"normal once in {duration(3600 * (hours if hours < 5 else round(hours)))}"
+
+
+class Trained(Protocol):
+    @property
+    def trained_s(self) -> float: ...
+
+
+def seen_in(model: Trained) -> str:
+    return f"{duration(model.trained_s)} of training"

@@ -10,6 +10,7 @@ from numpy import ndarray
 from anom.alarms.channel import Channel
 from anom.common import phrases
 from anom.common.arrays import group_max
+from anom.common.phrases import seen_in
 from anom.crowd.flow_maps import Bins
 from anom.crowd.force import CELL
 from anom.crowd.model import CrowdModel
@@ -17,10 +18,6 @@ from anom.crowd.observed import Observed
 
 FOLDING_PASSES = 3
 SHARED_BLAME = 0.5  # of the worst cuboid's blame, from which another is blamed too
-
-
-def seen_in(model: CrowdModel) -> str:
-    return f"{phrases.duration(model.trained_s)} of training"
 
 
 def too_few(model: CrowdModel, lesson: str) -> str:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from anom.alarms.channel import Prior
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, seen_in
+from anom.common.phrases import seen_in
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
 from anom.crowd.model import CrowdModel
 
 ASSUMED_WALKERS = 0.2  # of the usual movers, counted at the usual pace, so that an empty scene is no jam

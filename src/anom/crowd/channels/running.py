@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from anom.alarms.channel import Prior
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, seen_in
+from anom.common.phrases import seen_in
+from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
 from anom.crowd.channels.hurry import explain_hurry
 from anom.crowd.flow_maps import Bins
 from anom.crowd.model import CrowdModel

@@ -11,6 +11,7 @@ from anom.alarms.channel import Channel
 from anom.alarms.evidence import Cause, Drive
 from anom.common import phrases
 from anom.common.arrays import as_pairs, require_shape
+from anom.common.phrases import seen_in
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
@@ -127,10 +128,6 @@ class VehicleChannel(TrafficChannel, ABC):
 
     @abstractmethod
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict: ...
-
-
-def seen_in(model: TrafficModel) -> str:
-    return f"{phrases.duration(model.trained_s)} of training"
 
 
 def too_few(model: TrafficModel, lesson: str) -> str:

@@ -8,12 +8,12 @@ from numpy import ndarray
 from anom.alarms.channel import Prior
 from anom.common import phrases
 from anom.common.arrays import weighted_quantile
+from anom.common.phrases import seen_in
 from anom.traffic.channels.base import (
     PLAIN_QUANTILE,
     Offender,
     VehicleChannel,
     Verdict,
-    seen_in,
 )
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
