@@ -11,8 +11,8 @@ add_project_arguments(
 )
 
 kernels = [
-  'advection', 'areas', 'chains', 'contents', 'flow', 'gibbs', 'leaps',
-  'likelihood', 'markov', 'maxima', 'resampling', 'splatting', 'spots', 'vector',
+  'advection', 'areas', 'background', 'bodies', 'chains', 'contents', 'flow', 'gibbs', 'leaps', 'likelihood',
+  'markov', 'maxima', 'pose', 'resampling', 'search', 'splatting', 'spots', 'vector',
 ]
 foreach kernel : kernels
   py.extension_module(

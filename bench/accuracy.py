@@ -87,8 +87,8 @@ def remembering_tracklets():
 
     def cached(extraction, recording, threaded=False):
         if recording.log.source not in known:
-            known[recording.log.source] = list(read(extraction, recording, threaded)), extraction.monitor.view
-        blocks, extraction.monitor.view = known[recording.log.source]
+            known[recording.log.source] = list(read(extraction, recording, threaded)), extraction.picture.view
+        blocks, extraction.picture.view = known[recording.log.source]
         extraction.axes = blocks[0].axes
         return iter(blocks)
 

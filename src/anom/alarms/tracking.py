@@ -42,6 +42,7 @@ class _Open:
     latest: Cause  # in the features' coordinates
     reason: Sighting  # the worst of its own kind
     own_s: float  # when it last had evidence of its own kind
+    seen_s: float  # when it last had any. Both leave out the time for which the detector has since been blind
     told_s: float = -math.inf
     tracks: dict[int, None] = field(default_factory=dict)  # the offender's latest fragments
 
@@ -100,10 +101,15 @@ class EventTracker:
                 item.told_s = row.end_s
         return bool(touched), updates + self.close(row.end_s - self.rules.merge_s)
 
+    def wait(self, blind_s: float) -> None:
+        """Time in which nothing could be seen does not count towards an event's end."""
+        for item in self._open:
+            item.own_s, item.seen_s = item.own_s + blind_s, item.seen_s + blind_s
+
     def close(self, before_s: float = math.inf) -> list[Update]:
         """End the events that were last seen before a time."""
-        ended = [item for item in self._open if item.event.end_s <= before_s + 1e-6]
-        self._open = [item for item in self._open if item.event.end_s > before_s + 1e-6]
+        ended = [item for item in self._open if item.seen_s <= before_s + 1e-6]
+        self._open = [item for item in self._open if item.seen_s > before_s + 1e-6]
         return [Update("end", item.id, item.event) for item in ended]
 
     def _continued(self, sighting: Sighting, row: Row) -> _Open | None:
@@ -153,7 +159,8 @@ class EventTracker:
             *(self._source, began_s, row.end_s, row.known_s, row.start_s, -math.inf, shown.x, shown.y, shown.box),
             *(cause.track_ids, named.cause.kind, named.cause.reason, self._wall_time(began_s)),
         )
-        self._open.append(_Open(self._count, event, named.cause, named, row.end_s, tracks=dict.fromkeys(cause.tracks)))
+        tracks = dict.fromkeys(cause.tracks)
+        self._open.append(_Open(self._count, event, named.cause, named, row.end_s, row.end_s, tracks=tracks))
         return self._open[-1]
 
     def _root_of(self, sighting: Sighting, beside: list[Sighting]) -> Sighting:
@@ -187,7 +194,7 @@ class EventTracker:
             until_s = row.end_s + AFTERMATH * self.rules.merge_s
             self._excused |= {(cause.kind, track): until_s for track in cause.held_up}
         reason = item.reason.cause.reason.replace(DURATION, phrases.duration(max(row.end_s - event.start_s, 1)))
-        item.event = replace(event, end_s=row.end_s, reason=reason)
+        item.event, item.seen_s = replace(event, end_s=row.end_s, reason=reason), row.end_s
 
 
 def _distance(earlier: Cause, later: Cause) -> float:

@@ -61,5 +61,14 @@ def describe_inputs(sources: Any, reading: dict[str, Any]) -> Iterator[dict[str,
                 for _ in recording.frames(Sampler(1.0, 64 * 48)):
                     pass
         record = log_record(recording.log)
-        unknown = ("analysed_s", "blind_s", "dropped_frames", "conditions", "n_conditions")
+        unknown = (
+            "analysed_s",
+            "blind_s",
+            "dropped_frames",
+            "torn_frames",
+            "repeated_frames",
+            "lost_frames",
+            "conditions",
+            "n_conditions",
+        )
         yield {name: value for name, value in record.items() if value not in (None, []) and name not in unknown}

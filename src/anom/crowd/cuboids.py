@@ -7,9 +7,11 @@ from numpy import ndarray
 
 from anom.common.arrays import offsets_of
 from anom.crowd import force
-from anom.picture.camera import FramePair
+from anom.picture.background import CELL
+from anom.picture.pairs import FramePair
 from anom.pipeline.stages import Features
 from anom.sources.tables.detections import Detections
+from anom.sources.video.frames import tick_at
 from anomcore.areas import grow_cuboids
 from anomcore.contents import box_sums, box_values
 from anomcore.maxima import triplane_maxima
@@ -35,7 +37,7 @@ FEATURES = Features(
     layout={"windows": WINDOW, "cuboids": CUBOID, "values": np.dtype("f4")},
     constants={
         "area": AREA,
-        "cell": force.CELL,
+        "cell": CELL,
         "tau_s": force.TAU_S,
         "panic": force.PANIC,
         "path_memory_s": force.PATH_MEMORY_S,
@@ -82,23 +84,35 @@ class CuboidExtractor:
         self._field: force.ForceField | None = None
         self._times: list[float] = []
         self._n_steps = 0
-        self._row_start_s = 0.0
+        self._row_start_s = self._known_s = 0.0
         self._windows: list[tuple[float, float, float, int]] = []
         self._parts: list[tuple[ndarray, ndarray, ndarray, ndarray]] = []
 
     def push(self, pair: FramePair) -> None:
-        self._times = [*self._times[-self.window :], pair.time_s]
-        if self._field is None:
-            self._field = force.ForceField(pair.after[0].shape[::-1], self.ignored, driving=self.profiles)
-            self._row_start_s = pair.time_s
-            # Windows keep to the clock, so that a stretch that is taught has the windows that raised its alarm.
-            self._phase = round(pair.time_s * (self._rate or 0))
-            # Each frame is stored twice, so that the latest window is always one unbroken slice.
-            self._force = np.zeros((2 * self.window, *self._field.shape), np.float32)
-            self._motion = np.zeros((2 * self.window, *self._field.shape, len(MOTION)), np.float32)
+        self._known_s = pair.known_s + KNOWN_AFTER_S
+        if self._field is None or pair.movers is None:
+            self._begin(pair)
             return
+        # A long step is taken in parts, so that windows are as long, and hold as much, at any frame rate.
+        start_s, flow = pair.time_s - pair.step_s, self._field.flow_in(pair)
+        n_parts = max(tick_at(pair.time_s, self._rate) - tick_at(start_s, self._rate), 1) if self._rate else 1
+        for part in range(n_parts):
+            planes = self._field.advance(force.part_of(flow, part, n_parts), pair.step_s / n_parts)
+            self._add(pair.time_s - pair.step_s * (n_parts - 1 - part) / n_parts, *planes)
+
+    def _begin(self, pair: FramePair) -> None:
+        self._field = force.ForceField(pair.after[0].shape[::-1], self.ignored, driving=self.profiles)
+        self._times, self._row_start_s, self._n_steps = [pair.time_s], pair.time_s, 0
+        # Windows keep to the clock, so that a stretch that is taught has the windows that raised its alarm.
+        self._phase = round(pair.time_s * (self._rate or 0))
+        # Each frame is stored twice, so that the latest window is always one unbroken slice.
+        self._force = np.zeros((2 * self.window, *self._field.shape), np.float32)
+        self._motion = np.zeros((2 * self.window, *self._field.shape, len(MOTION)), np.float32)
+
+    def _add(self, time_s: float, splatted: ndarray, motion: ndarray) -> None:
+        self._times = [*self._times[-self.window :], time_s]
         slots = slice(self._n_steps % self.window, None, self.window)
-        self._force[slots], self._motion[slots] = self._field.advance(pair)
+        self._force[slots], self._motion[slots] = splatted, motion
         self._n_steps += 1
         # A row is stamped with the middle of its window, where its evidence lies.
         lag = (self.window - self.hop) // 2
@@ -118,7 +132,7 @@ class CuboidExtractor:
         else:
             boxes = adapted_boxes(volume, self.method == "projections")
         self._parts.append((boxes, box_sums(self._motion[frames], boxes), *box_values(volume, boxes, self.profiles)))
-        self._windows.append((self._row_start_s, row_end_s, self._times[-1] + KNOWN_AFTER_S, len(boxes)))
+        self._windows.append((self._row_start_s, row_end_s, self._known_s, len(boxes)))
         self._row_start_s = row_end_s
 
     def take(self, end_s: float, last: bool) -> tuple[dict[str, ndarray], dict[int, str]]:

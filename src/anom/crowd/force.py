@@ -4,35 +4,28 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.picture.camera import FramePair
+from anom.picture.background import CELL, Background
 from anom.picture.mask import watched
+from anom.picture.pairs import FramePair
+from anom.picture.patches import search
 from anom.sources.video.frames import Pyramid
 from anomcore.advection import advect
 from anomcore.flow import grid_flow
 from anomcore.splatting import Splatter
 
-CELL = 4  # analysis pixels between particles
 TAU_S = 0.5
 PANIC = 0.0  # with tau, it acts only through (1 - p) / tau
 PATH_MEMORY_S = 0.2  # limbs swing back within this, and bodies do not
 INTERACTION_SHARE = 0.2  # beside the driving force, which lets a smooth mover such as a bicycle form a blob
 SIGMA = 1.25  # cells
-LEAST_CHANGE, MOST_NOISE = 3, 7  # grey levels
-ABOVE_NOISE = 1.5  # times the noise, that a moving cell must change
 FLOW_STEPS = (2, 3, 4)  # of Lucas-Kanade at each level of the pyramid, finest first
+LONG_STEP_S = 0.17  # over which a body may move too far to be followed, and is searched for
+TOP_SPEED, LARGEST_SEARCH = 90.0, 64.0  # pixels a second, and pixels
 PARTICLE_FIELDS = 7  # see `advect`
 
 
 def _halved(image: ndarray) -> ndarray:
     return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-
-
-def moving_cells(before: ndarray, after: ndarray) -> ndarray:
-    """255 for each cell that changed by more than the noise, and 0 elsewhere."""
-    change = _halved(_halved(cv2.absdiff(before, after)))
-    sample = np.sort(change[::4, ::4], None, kind="stable")
-    noise = min(int(sample[len(sample) // 3]), MOST_NOISE)
-    return cv2.compare(change, max(LEAST_CHANGE, ABOVE_NOISE * noise + 1), cv2.CMP_GT)
 
 
 def sparse_flow(before: Pyramid, after: Pyramid, active: ndarray) -> ndarray:
@@ -45,6 +38,30 @@ def sparse_flow(before: Pyramid, after: Pyramid, active: ndarray) -> ndarray:
     return flow
 
 
+def far_flow(before: Pyramid, after: Pyramid, background: Background, active: ndarray, step_s: float) -> ndarray:
+    """The same over a long step. Each piece of a body is searched for, by how it differs from the background."""
+    pieces = np.argwhere(_halved(active))
+    points, reach = (pieces[:, ::-1] + 0.5) * CELL - 0.5, min(TOP_SPEED * step_s, LARGEST_SEARCH) / 2
+    first, second = (background.subtracted(pyramid, level=1) for pyramid in (before, after))
+    coarse = np.zeros((active.shape[0] // 2, active.shape[1] // 2, 3), np.float32)
+    coarse[*pieces.T, :2] = search(first, second, points, np.zeros_like(points), reach)
+    return grid_flow(before[0], after[0], active, coarse, CELL, FLOW_STEPS[0])
+
+
+def part_of(flow: ndarray, part: int, n_parts: int) -> ndarray:
+    """The flow during one of the equal parts of a step, at the places that its cells have reached by then."""
+    if n_parts == 1:
+        return flow
+    cells = np.argwhere(flow[..., 2])
+    own = flow[*cells.T]
+    reached = (
+        np.round(cells + own[:, 1::-1] * (part / n_parts / CELL)).astype(int).clip(0, np.subtract(flow.shape[:2], 1))
+    )
+    moved = np.zeros_like(flow)
+    moved[*reached.T] = own / (n_parts, n_parts, 1)
+    return moved
+
+
 class ForceField:
     """The particles of one segment. With `driving`, their driving force is splatted too."""
 
@@ -55,14 +72,19 @@ class ForceField:
         self._particles = np.zeros((*self.shape, PARTICLE_FIELDS), np.float32)
         self._splatter = Splatter(self.shape, SIGMA)
 
-    def advance(self, pair: FramePair) -> tuple[ndarray, ndarray]:
-        """The splatted force, (rows, columns), and each cell's motion, (rows, columns, 4), as `advect` gives it."""
-        assert pair.before is not None
-        active = moving_cells(pair.before[0], pair.after[0])
+    def flow_in(self, pair: FramePair) -> ndarray:
+        assert pair.before is not None and pair.movers is not None
+        is_long = pair.step_s > LONG_STEP_S
+        active = pair.movers.leaving if is_long else cv2.compare(pair.movers.change, 0, cv2.CMP_GT)
         if self._watched is not None:
-            active &= self._watched
-        flow = sparse_flow(pair.before, pair.after, active)
-        self._particles, forces, motion = advect(self._particles, flow, CELL, pair.step_s, TAU_S, PANIC, PATH_MEMORY_S)
+            active = active & self._watched
+        if is_long:
+            return far_flow(pair.before, pair.after, pair.background, active, pair.step_s)
+        return sparse_flow(pair.before, pair.after, active)
+
+    def advance(self, flow: ndarray, step_s: float) -> tuple[ndarray, ndarray]:
+        """The splatted force, (rows, columns), and each cell's motion, (rows, columns, 4), as `advect` gives it."""
+        self._particles, forces, motion = advect(self._particles, flow, CELL, step_s, TAU_S, PANIC, PATH_MEMORY_S)
         if self._driving:
             _, _, splatted, driving = forces.T
             splatted[:] = INTERACTION_SHARE * splatted + driving

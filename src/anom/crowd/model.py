@@ -8,8 +8,8 @@ from numpy import ndarray
 from anom.alarms.channel import Channel
 from anom.crowd.codebook import Codebook, Descriptions, learn_codebook
 from anom.crowd.flow_maps import BIN, Bins, FlowMaps, learn_flow_maps, usual_speeds
-from anom.crowd.force import CELL
 from anom.crowd.observed import N_CONTEXT, Observed
+from anom.picture.background import CELL
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 

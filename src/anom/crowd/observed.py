@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from anom.common.arrays import offsets_of, ramp
 from anom.crowd.codebook import Descriptions
-from anom.crowd.force import CELL
+from anom.picture.background import CELL
 from anom.pipeline.blocks import Block
 
 STILL_WEIGHT = 2.5  # flow weight that is counted as standing still, so that a speck cannot be fast

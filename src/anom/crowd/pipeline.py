@@ -12,11 +12,11 @@ from anom.common.params import require_choice, require_range
 from anom.crowd.channels import BY_SCORING
 from anom.crowd.channels.base import CrowdChannel
 from anom.crowd.cuboids import AREA, FEATURES, CuboidExtractor
-from anom.crowd.force import CELL
 from anom.crowd.model import CrowdModel, learn_model
 from anom.crowd.observed import Observed
 from anom.crowd.scoring import CrowdScorer
 from anom.crowd.sketches import sketch_model
+from anom.picture.background import CELL
 from anom.pipeline.blocks import Block, concatenated
 from anom.pipeline.sketch import Sketch
 from anom.pipeline.stages import Pipeline

@@ -11,10 +11,10 @@ from anom.alarms.evidence import Blobs, Cause, Evidence, Reading
 from anom.crowd.channels.base import Crowd, CrowdChannel, Moment
 from anom.crowd.channels.hurry import HURRIED_PACE
 from anom.crowd.flow_maps import LEAST_SPEED
-from anom.crowd.force import CELL
 from anom.crowd.lineup import N_SUSPECTS, SCENE, Lineup, Suspects
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
+from anom.picture.background import CELL
 from anom.pipeline.blocks import Block
 
 LIKE_PLACE, LIKE_HEADING = 2.0, 0.9  # reaches, and the chord between two unit headings

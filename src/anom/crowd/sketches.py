@@ -4,8 +4,8 @@ import numpy as np
 from numpy import ndarray
 
 from anom.crowd.flow_maps import BIN, N_HEADINGS
-from anom.crowd.force import CELL
 from anom.crowd.model import CrowdModel
+from anom.picture.background import CELL
 from anom.pipeline.sketch import Sketch, Stroke
 
 BOLDEST_QUANTILE, LONGEST_QUANTILE = 0.995, 0.95  # of traffic and of speed

@@ -1,1 +1,1 @@
-"""What both detectors do to frames first: camera conditions, alignment with the learnt view, and the mask."""
+"""What both detectors do to frames first: steadying, bridging bad frames, the background, bodies and conditions."""

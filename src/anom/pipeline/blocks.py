@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from numpy import ndarray
 
 from anom.common.arrays import join_records
-from anom.picture.camera import Placement
+from anom.picture.pairs import Placement
 from anom.sources.tables.detections import from_mercator
 
 BATCH_BYTES = 1 << 20
@@ -28,6 +28,7 @@ class Block:
     label: int = -1  # the clip category that the user gave
     lesson: int = 0  # the number of the lesson that added it, or 0 for the first training
     familiar: bool = False  # it holds something rare that recurs, and is no incident
+    resumes: bool = False  # it is fresh, but only a short blind spell lies before it, which its tracks have outlived
 
     @property
     def n_bytes(self) -> int:
@@ -56,7 +57,7 @@ def grouped(blocks: Iterable[Block]) -> Iterator[list[Block]]:
     group: list[Block] = []
     size = 0
     for block in blocks:
-        if group and (block.fresh or size >= BATCH_BYTES):
+        if group and (block.fresh or size >= BATCH_BYTES or block.placement != group[0].placement):
             yield group
             group, size = [], 0
         group.append(block)

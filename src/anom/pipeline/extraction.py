@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,8 @@ from anom.common import phrases
 from anom.common.progress import Progress
 from anom.common.threads import made_ahead
 from anom.errors import InputError
-from anom.picture.camera import CameraMonitor, Placement
+from anom.picture.pairs import FramePair, Placement
+from anom.picture.stage import PictureStage
 from anom.picture.view import View
 from anom.pipeline.blocks import Block
 from anom.pipeline.holes import BREAK_S, rows_after_holes
@@ -29,7 +31,7 @@ NOTHING_THERE = "nothing lies in the stretch asked for"
 class Extraction:
     """One source's features, in blocks of the pipeline's length. If `live`, each push gives what it can.
 
-    `axes` are those of the model's features, or None while the first input is learnt. `CameraMonitor` explains
+    `axes` are those of the model's features, or None while the first input is learnt. `PictureStage` explains
     `learning` and `any_view`.
     """
 
@@ -46,10 +48,11 @@ class Extraction:
     ) -> None:
         self.pipeline, self.axes, self._live = pipeline, axes, live
         self.sampler = Sampler(pipeline.frame_rate, pipeline.area, view.size if view else None)
-        self.monitor = CameraMonitor(log, view, learning, any_view)
+        self.picture = PictureStage(log, view, learning, any_view)
         self._extractor: Extractor | None = None
+        self._ended: Extractor | None = None  # the last segment's, which goes on if the next one resumes it
         self._start_s = self._end_s = 0.0
-        self._fresh = True
+        self._fresh, self._resumes = True, False
         self._placement = Placement()
 
     def require_kind(self, tracks: bool) -> None:
@@ -60,15 +63,18 @@ class Extraction:
 
     def push_frame(self, frame: Frame) -> list[Block]:
         self.axes = "video"
-        pair, block_s = self.monitor.check(frame), self.pipeline.block_s
-        if pair is None:
-            return self.finish() if self.monitor.blind else []
-        blocks = self.finish(pair.time_s) if pair.before is None else []
+        blocks = [block for pair in self.picture.push(frame) for block in self._push_pair(pair)]
+        return blocks + self.finish() if self.picture.blind else blocks
+
+    def _push_pair(self, pair: FramePair) -> list[Block]:
+        blocks, block_s = self.finish(pair.time_s) if pair.movers is None else [], self.pipeline.block_s
         if self._extractor is None:
-            self._begin(pair.time_s)
-            self._placement = pair.placement
-        elif not self._live and pair.time_s // block_s > self._start_s // block_s:
+            self._begin(pair.time_s, resumes=pair.before is not None)
+        elif pair.placement != self._placement or (
+            not self._live and pair.time_s // block_s > self._start_s // block_s
+        ):
             blocks.append(self._take(pair.time_s))
+        self._placement = pair.placement
         assert self._extractor is not None
         self._extractor.push(pair)
         self._end_s = pair.time_s + min(pair.step_s, 1 / (self.pipeline.frame_rate or 1))
@@ -91,16 +97,18 @@ class Extraction:
         if self._extractor is None:
             return []
         block = self._take(min(self._end_s, latest_s), last=True)
-        self._extractor = None
+        self._extractor, self._ended = None, self._extractor
         return [block]
 
-    def _begin(self, time_s: float) -> None:
-        self._extractor, self._start_s, self._fresh = self.pipeline.extractor(), time_s, True
+    def _begin(self, time_s: float, resumes: bool = False) -> None:
+        self._extractor = self._ended if resumes and self._ended else self.pipeline.extractor()
+        self._start_s, self._fresh, self._resumes = time_s, True, resumes
 
     def _take(self, end_s: float, last: bool = False) -> Block:
         assert self._extractor is not None and self.axes is not None
         arrays, names = self._extractor.take(end_s, last)
         block = Block(self._start_s, end_s, arrays, self._fresh, last, self._placement, self.axes, names)
+        block = replace(block, resumes=True) if self._fresh and self._resumes else block
         self._start_s, self._fresh = end_s, False
         return block
 

@@ -91,7 +91,7 @@ class Fitting:
                 settle(recording)
                 if earlier and log.blinded_s.keys() & MISMATCHES:
                     raise InputError(f"{log.source}: {log.error}; nothing was added")
-                view, axes = extraction.monitor.view, extraction.axes if len(spool) else None
+                view, axes = extraction.picture.view, extraction.axes if len(spool) else None
                 ranges.append(range(first, len(spool)))
         if len(spool) == n_kept:
             causes = [f"{r.log.source}: {r.log.error or 'there is nothing in it to learn from'}" for r in found]

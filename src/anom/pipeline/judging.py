@@ -23,6 +23,7 @@ class Judge:
     def __init__(self, fitted: Fitted, threshold: float, log: SourceLog) -> None:
         self._fitted, self._log = fitted, log
         self._scorer: Scorer | None = None
+        self._scored_s = 0.0
         self.check = InputCheck(fitted.pipeline, fitted.model, log)
         rules = EventRules(threshold, fitted.pipeline.merge_s, fitted.model.reach, fitted.model.channels)
         self.tracker = EventTracker(log.source, rules, log.wall_time)
@@ -31,9 +32,11 @@ class Judge:
         if not self.check.admitted([block]):
             self._scorer = None
             return np.zeros(0, ROW), self.tracker.close()
-        if block.fresh or self._scorer is None:
+        if block.resumes:
+            self.tracker.wait(block.start_s - self._scored_s)
+        if self._scorer is None or (block.fresh and not block.resumes):
             self._scorer = self._fitted.pipeline.scorer(self._fitted.model)
-        evidence = self._scorer.push(block)
+        evidence, self._scored_s = self._scorer.push(block), block.end_s
         if evidence is None:
             return np.zeros(0, ROW), []
         self._log.add_analysed(float(evidence.start_s[0]), float(evidence.end_s[-1]))

@@ -11,8 +11,8 @@ from numpy import ndarray
 from anom.alarms.channel import Channel, Prior
 from anom.alarms.evidence import Cause, Evidence
 from anom.common.params import require_range
-from anom.picture.camera import FramePair
 from anom.picture.mask import SIDE
+from anom.picture.pairs import FramePair
 from anom.pipeline.blocks import Block
 from anom.pipeline.sketch import Sketch
 from anom.sources.tables.detections import Detections

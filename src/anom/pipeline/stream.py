@@ -11,6 +11,7 @@ from numpy import ndarray
 from anom.alarms.events import Update
 from anom.common.arrays import join_records
 from anom.errors import InputError
+from anom.picture.pairs import LONGEST_BRIDGE_S
 from anom.pipeline.blocks import Block
 from anom.pipeline.extraction import INSTANT_S, Extraction
 from anom.pipeline.fitted import Fitted
@@ -57,8 +58,8 @@ class Stream:
         """A frame that `sampler` has already shrunk."""
         with self._core:
             updates = self._judge_blocks(self._extraction.push_frame(frame))
-        if self._extraction.monitor.blind:
-            updates += self._judge.tracker.close(frame.time_s - self._judge.tracker.rules.merge_s)
+        if self._extraction.picture.blind:
+            updates += self._judge.tracker.close(frame.time_s - self._judge.tracker.rules.merge_s - LONGEST_BRIDGE_S)
         return updates
 
     def push_tracks(

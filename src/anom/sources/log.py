@@ -44,7 +44,10 @@ class SourceLog:
     fps: float | None = None
     size: tuple[int, int] | None = None
     decode_errors: int = 0
-    dropped_frames: int = 0
+    dropped_frames: int = 0  # because analysis fell behind a camera
+    torn_frames: int = 0  # these three are bridged, and count only frames that would have been analysed
+    repeated_frames: int = 0
+    lost_frames: int = 0
     gaps: list[Stretch] = field(default_factory=list)
     conditions: list[Stretch] = field(default_factory=list)
     n_conditions: int = 0

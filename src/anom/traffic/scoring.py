@@ -116,6 +116,8 @@ class TrafficScorer:
         self._names.update(block.names)
         if self._done_s is None:
             self._done_s = self._begun_s = block.start_s
+        elif block.resumes:
+            self._done_s = block.start_s
         start_s = self._done_s
         end_s = block.end_s if block.last else math.floor(block.end_s / slot_s + 1e-6) * slot_s
         if end_s <= start_s:

@@ -12,9 +12,9 @@ from anom.common import phrases
 from anom.common.arrays import group_max
 from anom.common.phrases import seen_in
 from anom.crowd.flow_maps import Bins
-from anom.crowd.force import CELL
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
+from anom.picture.background import CELL
 
 FOLDING_PASSES = 3
 SHARED_BLAME = 0.5  # of the worst cuboid's blame, from which another is blamed too

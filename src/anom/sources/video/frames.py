@@ -65,6 +65,11 @@ def grey_of(picture: ndarray) -> ndarray:
     return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
+def tick_at(time_s: float, rate: float) -> int:
+    """On the analysis clock. A timestamp that was rounded down still opens its tick."""
+    return math.floor(time_s * rate + 0.02)
+
+
 class Sampler:
     """Takes the first picture of each tick of the analysis clock, and shrinks it.
 
@@ -80,7 +85,7 @@ class Sampler:
     def opens_tick(self, time_s: float, previous_s: float) -> bool:
         if self.rate is None or previous_s == -math.inf:
             return time_s > previous_s
-        return math.floor(time_s * self.rate + 0.02) > math.floor(previous_s * self.rate + 0.02)
+        return tick_at(time_s, self.rate) > tick_at(previous_s, self.rate)
 
     def wants(self, time_s: float) -> bool:
         return self.opens_tick(time_s, self._last_s)

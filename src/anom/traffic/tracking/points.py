@@ -4,7 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import join_records, run_starts
-from anom.picture.camera import FramePair
+from anom.picture.pairs import FramePair
 from anom.pipeline.stages import Features
 from anom.sources.tables.detections import VEHICLE, Detections
 from anom.traffic.tracking.tracker import VehicleTracker

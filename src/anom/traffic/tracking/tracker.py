@@ -5,9 +5,10 @@ import numpy as np
 from numpy import ndarray
 from scipy.spatial import cKDTree
 
-from anom.picture.camera import FramePair
+from anom.picture.background import Background
 from anom.picture.mask import watched
-from anom.picture.patches import Match, follow
+from anom.picture.pairs import FramePair
+from anom.picture.patches import Match, follow, search
 from anom.sources.video.frames import Pyramid
 
 # Lengths are analysis pixels, and speeds are pixels a second.
@@ -15,18 +16,19 @@ CELL = 8  # a moving cell without a corner gets one
 LEAST_CHANGE = 5  # grey levels
 LEAST_CORNER = 6.0  # see `Match`
 CANDIDATES = np.array([[-2, -2], [2, -2], [-2, 2], [2, 2]], np.float32)  # places for a corner, from a cell's centre
-MOST_CORNERS = 1200
+MOST_CORNERS, MOST_STANDING = 1200, 800  # beyond that, the vehicles parked longest become scenery
 FOLLOWING_STEPS = 6
+LARGEST_STEP = 48  # up to which a corner that cannot be followed is searched for
 FLAT_CONTRAST = 20  # added to a patch's own, so that noise on a flat one is no mismatch
 UNSURE_MISMATCH, ROAD_MISMATCH, LOST_MISMATCH = 0.15, 0.5, 0.6
 JERK, JERK_SHARE = 1.0, 0.4  # by which a step may differ from the last: pixels, and of its own length
+USUAL_STEP_S, MOST_JERK = 0.16, 3.0  # a longer step is allowed more, up to so many pixels
 FADED = 0.2  # of a corner's best contrast
 STANDING_SPEED, MERGING_SPEED = 2, 8
 TRAVEL = 4.0  # that a corner must cover to be on a vehicle, and not on a waving tree
 STRAIGHTNESS = 0.85  # of its path, that must be progress
 SHORTEST_TRIAL_S, TRIAL_S = 0.25, 1.5  # for that
 BRANCH_STAND_S, BRANCH_TRAVEL = 2.0, 1.5 * TRAVEL
-LONGEST_STAND_S = 600.0  # a parked vehicle becomes scenery
 NEAR = 11.0  # between neighbouring corners of one vehicle
 LARGEST_OFFSET, LARGEST_MERGE = 4 * NEAR, 3 * NEAR  # from a corner to its vehicle's centre; between two centres
 STRAY, STRAY_SHARE = 4, 0.9  # by which a corner may misplace the centre: pixels, and of its offset
@@ -34,7 +36,6 @@ JOINING_SPEED, JOINING_SHARE = 2, 0.2  # by which a new corner's velocity may di
 MERGING_SHARE = 0.1  # the same for two groups
 CENTRING_S = 0.015  # in each frame, the centre may drift by this much of the vehicle's travel
 TIDY_EVERY_S = 0.5
-ROAD_RATE = 0.15  # at which the empty road is learnt, at each tidying
 
 # A corner's fields. It was born at START. OFFSET leads from it to its vehicle's centre.
 XY, VELOCITY, START, OFFSET = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8)
@@ -71,18 +72,18 @@ class VehicleTracker:
         self._watched = watched(ignored, (size[0] // CELL, size[1] // CELL)) > 0
         self._corners = np.zeros((0, N_FIELDS))
         self._count = 0
-        self._road: ndarray | None = None  # the view without vehicles
         self._tidied_s = -np.inf
 
     def advance(self, pair: FramePair) -> tuple[ndarray, ndarray]:
         """The number and centre of each vehicle."""
         if pair.before is not None:
-            self._add_corners(pair.before[0], pair.after[0])
+            if pair.movers is not None:
+                self._add_corners(pair.before[0], pair.movers.change)
             self._move(pair.before, pair.after, pair.step_s)
-            self._group()
+            self._group(pair.step_s)
         if pair.time_s - self._tidied_s >= TIDY_EVERY_S:
             self._tidied_s = pair.time_s
-            self._update_road(pair.after[0])
+            self._drop_scenery(pair.after[0], pair.background)
             self._merge()
         return self._vehicles()
 
@@ -90,10 +91,8 @@ class VehicleTracker:
         column, row = (points // CELL).astype(int).T
         return row, column
 
-    def _add_corners(self, before: ndarray, after: ndarray) -> None:
-        change = cv2.absdiff(before, after)
-        for _ in range(3):
-            change = cv2.resize(change, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    def _add_corners(self, before: ndarray, change: ndarray) -> None:
+        change = cv2.resize(change, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         wanted = (change >= LEAST_CHANGE) & self._watched
         wanted[self._cells(self._corners[:, XY])] = False
         centres = (np.argwhere(wanted)[: MOST_CORNERS - len(self._corners), ::-1] * CELL + (CELL - 1) / 2).astype(
@@ -116,9 +115,16 @@ class VehicleTracker:
         better = _mismatch(match) < mismatch[unsure]
         shifts[unsure[better]], mismatch[unsure[better]] = second[better], _mismatch(match)[better]
 
-        distance = _length(shifts)
+        lost = np.flatnonzero((mismatch > LOST_MISMATCH) & ((corners[:, AGE] == 0) | (step_s > USUAL_STEP_S)))
+        if len(lost):
+            places, expected = corners[lost, XY], corners[lost, VELOCITY] * step_s
+            found = 2 * search(before[1], after[1], places / 2, expected / 2, LARGEST_STEP / 2)
+            shifts[lost], match = _follow(before, after, places, found, 1)
+            mismatch[lost] = _mismatch(match)
+
+        distance, allowed = _length(shifts), min(JERK * max(step_s / USUAL_STEP_S, 1), MOST_JERK)
         jerk = _length(shifts - corners[:, VELOCITY] * step_s)
-        good = (mismatch < LOST_MISMATCH) & ((jerk < JERK + JERK_SHARE * distance) | (corners[:, AGE] == 0))
+        good = (mismatch < LOST_MISMATCH) & ((jerk < allowed + JERK_SHARE * distance) | (corners[:, AGE] == 0))
         # A corner that has lost most of its contrast has slid off its vehicle.
         corners[:, CONTRAST] = np.maximum(corners[:, CONTRAST], contrast)
         good &= contrast > FADED * corners[:, CONTRAST]
@@ -132,11 +138,11 @@ class VehicleTracker:
             _length(corners[:, XY] - corners[:, START]) > BRANCH_TRAVEL
         )
         on_trial = (corners[:, AGE] < TRIAL_S) & (corners[:, STANDING_S] == 0)
-        good &= np.where(corners[:, VEHICLE] > 0, corners[:, STANDING_S] < LONGEST_STAND_S, on_trial)
+        good &= (corners[:, VEHICLE] > 0) | on_trial
         good &= ((corners[:, XY] >= 2) & (corners[:, XY] < self._size - 3)).all(1)
         self._corners = corners[good]
 
-    def _group(self) -> None:
+    def _group(self, step_s: float) -> None:
         """Drop corners that left their vehicle. Those that have travelled join a neighbour's, or start one."""
         corners = self._corners
         placed = np.flatnonzero(corners[:, VEHICLE])
@@ -149,7 +155,7 @@ class VehicleTracker:
 
         travelled = _length(corners[:, XY] - corners[:, START])
         ready = (corners[:, VEHICLE] == 0) & (travelled > np.maximum(TRAVEL, STRAIGHTNESS * corners[:, PATH]))
-        ready = np.flatnonzero(ready & (corners[:, AGE] > SHORTEST_TRIAL_S))
+        ready = np.flatnonzero(ready & (corners[:, AGE] > max(SHORTEST_TRIAL_S, 1.5 * step_s)))
         if not len(ready):
             return
         place, velocity = (corners[:, part].copy().view(complex).ravel() for part in (XY, VELOCITY))
@@ -181,18 +187,19 @@ class VehicleTracker:
                 members = corners[:, VEHICLE] == younger[VEHICLE]
                 corners[members, VEHICLE], corners[members, OFFSET] = older[VEHICLE], centre - corners[members, XY]
 
-    def _update_road(self, grey: ndarray) -> None:
-        """Learn the empty road, and drop standing corners that lie on it: they slid off their vehicles."""
-        if self._road is None:
-            self._road = grey.astype(np.float32)
+    def _drop_scenery(self, grey: ndarray, background: Background) -> None:
+        """Drop standing corners that lie on the empty road, having slid off. Keep the rest out of the background."""
+        standing = np.flatnonzero(self._corners[:, STANDING_S] > 0)
+        standing = standing[np.argsort(self._corners[standing, STANDING_S], kind="stable")]
+        points = self._corners[standing, XY].astype(np.float32)
+        is_scenery = _mismatch(follow(grey, background.picture, points, np.zeros_like(points), 1)) < ROAD_MISMATCH
+        is_scenery[MOST_STANDING:] = True
+        self._corners = np.delete(self._corners, standing[is_scenery], 0)
         covered = np.zeros(self._watched.shape, np.uint8)
         covered[self._cells(self._corners[self._corners[:, VEHICLE] > 0, XY])] = 1
-        free = cv2.resize(1 - cv2.dilate(covered, None), grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        cv2.accumulateWeighted(grey, self._road, ROAD_RATE, free)
-        standing = np.flatnonzero(self._corners[:, STANDING_S] > 0)
-        points = self._corners[standing, XY].astype(np.float32)
-        match = follow(grey, cv2.convertScaleAbs(self._road), points, np.zeros_like(points), 1)
-        self._corners = np.delete(self._corners, standing[_mismatch(match) < ROAD_MISMATCH], 0)
+        background.held = cv2.resize(
+            cv2.dilate(covered, None), background.held.shape[::-1], interpolation=cv2.INTER_NEAREST
+        )
 
     def _vehicles(self) -> tuple[ndarray, ndarray]:
         corners = self._corners

@@ -1,0 +1,37 @@
+"""What the picture stage gives the detectors."""
+
+from typing import NamedTuple
+
+from numpy import ndarray
+
+from anom.picture.background import Background
+from anom.sources.video.frames import Pyramid
+
+LONGEST_BRIDGE_S = 10.0  # tracks and open events outlive a blind spell or a gap up to this long
+
+
+class Placement(NamedTuple):
+    """input = (analysis + shift) * scale, for x and y."""
+
+    scale: tuple[float, float] = (1.0, 1.0)
+    shift: tuple[float, float] = (0.0, 0.0)
+
+
+class Movers(NamedTuple):
+    """The cells in which a body moved from one frame to the next."""
+
+    change: ndarray  # the mean, in grey levels; 0 in any other cell
+    leaving: ndarray  # 255 where the body is in the earlier frame, and 0 elsewhere
+
+
+class FramePair(NamedTuple):
+    """A frame that can be analysed and the one before it, both steadied in the model's view."""
+
+    time_s: float
+    known_s: float  # later than `time_s`, if it took the next frame to tell that this one is sound
+    step_s: float
+    before: Pyramid | None  # in this frame's light; None if there is nothing to go on from
+    after: Pyramid
+    movers: Movers | None  # None starts a segment. If there is a `before`, a short blind spell lies between
+    background: Background
+    placement: Placement

@@ -1,0 +1,3 @@
+from numpy import ndarray
+
+def fit_pose(background: ndarray, frame: ndarray, probes: ndarray, pose: ndarray, n_steps: int) -> int: ...
