@@ -105,7 +105,7 @@ class _Scene:
 
     def pairs_for(self, shot: Shot, is_broken: bool) -> list[FramePair]:
         last, waiting, self._waiting = self._passed, self._waiting, None
-        if last is None or is_broken or shot.time_s - (waiting.shot if waiting else last).time_s > LONGEST_STEP_S:
+        if last is None or is_broken:
             return [self._resumed(last, shot)]
         step, pairs = self._step(last, shot), []
         if waiting and self._onsets.was_torn(waiting.movers.change, step.movers.change):

@@ -23,6 +23,7 @@ BLOCKS_PER_DEAL, MOST_DEALS = 100, 4  # long input is dealt out to the folds in 
 MOST_DISCOUNTED = 0.5  # of the blocks
 LONGEST_QUIET_S = 60.0  # what a silence in a track table counts for, since it says nothing about false alarms
 ROUNDING_S = 0.25  # by which footage may fall short of the least that is needed
+TOO_STILL = "too little moves in the input to learn from"
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class _Training:
         worst = [calibration.scores(part.evidence).worst for part in left_out]
         calibration = corrected(calibration, self._peaks(left_out, worst))
         model = self._learn(kept, np.ones(len(kept), bool))
+        if model is None:
+            raise self._too_little(TOO_STILL)
         return Fitted(self._basis, model, calibration, float(lengths[discounted & ~familiar].sum()))
 
     def _familiar_rows(self, part: LeftOut) -> ndarray:
@@ -118,14 +121,11 @@ class _Training:
                 break
         return kept, left_out
 
-    def _learn(self, kept: Sequence[Block | None], chosen: ndarray) -> Model:
+    def _learn(self, kept: Sequence[Block | None], chosen: ndarray) -> Model | None:
         self._progress("learning", self._n_fits, (self._n_fits // N_FOLDS + 1) * N_FOLDS + 1)
         self._n_fits += 1
         runs, view = runs_of(kept, chosen), self._basis.view
-        model = self._pipeline.learn(runs, view.size if view else None, self._n_threads) if runs else None
-        if model is None:
-            raise self._too_little("too little moves in the input to learn from")
-        return model
+        return self._pipeline.learn(runs, view.size if view else None, self._n_threads) if runs else None
 
     def _evidence(self, model: Model, run: list[Block]) -> Evidence | None:
         return self._pipeline.scorer(model).push(replace(concatenated(run), fresh=True, last=True))
@@ -136,10 +136,14 @@ class _Training:
         parts = []
         for fold in np.unique(folds):
             model = self._learn(kept, folds != fold)
+            if model is None:  # this fold holds most of the movement, and the others must back the calibration
+                continue
             for run in runs_of(self._blocks, folds == fold):
                 if evidence := self._evidence(model, run):
                     starts_s = np.array([block.start_s for block in run])
                     parts.append(LeftOut(position[id(run[0])], starts_s, evidence, np.zeros(len(evidence.end_s), bool)))
+        if not parts:
+            raise self._too_little(TOO_STILL)
         return parts
 
     def _peaks(self, left_out: list[LeftOut], values: list[ndarray]) -> ndarray:

@@ -15,6 +15,7 @@ LEAST_POINTS = 20  # to say anything
 LEAST_USABLE = 0.3  # of the points: close enough in time to give a velocity, and of a known kind of road user
 LEAST_ON_ROAD = 0.25  # of the travellers' points
 STRAIGHTNESS, LEAST_STEPS = 0.7, 4  # of its path that a traveller must progress, over so many steps or more
+LEAST_VIDEO_STEPS = 2  # our own tracker has already seen each vehicle travel
 LEAST_TRAVELLERS = 5  # to judge places and speeds by
 SMALLEST_SPREAD = 1 / 20  # of the model's extent
 FAR_SHARE = 0.2  # of that extent: a vehicle that goes so far has had the chance to show its speed
@@ -32,18 +33,19 @@ class Journeys(NamedTuple):
     is_travelling: ndarray  # it goes somewhere, where a standing vehicle's noise only wanders
 
     @classmethod
-    def of(cls, position: ndarray, fragment: ndarray) -> "Journeys":
+    def of(cls, position: ndarray, fragment: ndarray, least_steps: int = LEAST_STEPS) -> "Journeys":
         """`position` is complex, and in order of `fragment` and then time."""
         first = run_starts(fragment)
         number, last = np.cumsum(first) - 1, np.roll(first, -1)
         path = np.bincount(number, np.abs(np.diff(position, prepend=position[:1])) * ~first, first.sum())
         progress = np.abs(position[last] - position[first])
-        return cls(progress, (progress > STRAIGHTNESS * path) & (np.bincount(number) > LEAST_STEPS))
+        return cls(progress, (progress > STRAIGHTNESS * path) & (np.bincount(number) > least_steps))
 
 
-def anything_travels(points: ndarray) -> bool:
+def anything_travels(points: ndarray, from_video: bool) -> bool:
     points = points.take(np.argsort(points["track"], kind="stable"))
-    return bool(len(points) and Journeys.of(points["x"] + 1j * points["y"], points["track"]).is_travelling.any())
+    position, least_steps = points["x"] + 1j * points["y"], LEAST_VIDEO_STEPS if from_video else LEAST_STEPS
+    return bool(len(points) and Journeys.of(position, points["track"], least_steps).is_travelling.any())
 
 
 def mismatch(model: TrafficModel | None, points: ndarray, has_matched: bool) -> str | None:

@@ -164,7 +164,7 @@ class TrafficPipeline(Pipeline):
         return TrafficScorer(model, self.ignored, assess, self.clip_s, CLIP_PAST_S)
 
     def moves(self, block: Block) -> bool:
-        return matching.anything_travels(block.arrays["points"])
+        return matching.anything_travels(block.arrays["points"], from_video=block.axes == "video")
 
     def places(self, block: Block) -> ndarray:
         return np.column_stack([block.arrays["points"][axis] for axis in "xy"])

@@ -19,6 +19,7 @@ from anom.traffic.channels.base import (
 )
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
+from anom.traffic.words.grid import MARGIN
 from anom.traffic.words.moments import Moments
 
 MOST_CREDIT = 1.0  # nats a second, for driving with the flow
@@ -34,14 +35,17 @@ class WrongWay(VehicleChannel):
     brings = "wrong_phase", "off_route", "forbidden_turn"
     span_s = 3.0
 
-    odds: ndarray  # log(vehicles the other way / vehicles this way)
+    odds: ndarray  # log(vehicles the other way / vehicles this way), for a second
 
     @classmethod
     def learn(cls, model: TrafficModel, moments: Moments) -> Self:
         along = moving_support(model)
         against = np.roll(along, model.grid.n_headings // 2, -1)
         beside = np.maximum(np.roll(along, 1, -1), np.roll(along, -1, -1))  # a turn cut a little short
-        return cls(model.grid.by_word(np.log((against + UNSEEN) / (along + beside + UNSEEN))))
+        # Where traffic is gone in less than the span, each second of it must count for more.
+        crossing_s = model.grid.cell * (max(model.grid.shape) - 2 * MARGIN) / model.grid.speeds.max()
+        haste = max(cls.span_s / crossing_s, 1)
+        return cls(model.grid.by_word(haste * np.log((against + UNSEEN) / (along + beside + UNSEEN))))
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         reversed_odds = np.roll(model.grid.by_heading(self.odds), model.grid.n_headings // 2, -1)

@@ -18,13 +18,14 @@ LEAST_CORNER = 6.0  # see `Match`
 CANDIDATES = np.array([[-2, -2], [2, -2], [-2, 2], [2, 2]], np.float32)  # places for a corner, from a cell's centre
 MOST_CORNERS, MOST_STANDING = 1200, 800  # beyond that, the vehicles parked longest become scenery
 FOLLOWING_STEPS = 6
-LARGEST_STEP = 48  # up to which a corner that cannot be followed is searched for
+FAR_STEP, LARGEST_STEP = 8, 56  # between which a corner that cannot be followed is searched for
 FLAT_CONTRAST = 20  # added to a patch's own, so that noise on a flat one is no mismatch
 UNSURE_MISMATCH, ROAD_MISMATCH, LOST_MISMATCH = 0.15, 0.5, 0.6
 JERK, JERK_SHARE = 1.0, 0.4  # by which a step may differ from the last: pixels, and of its own length
 USUAL_STEP_S, MOST_JERK = 0.16, 3.0  # a longer step is allowed more, up to so many pixels
 FADED = 0.2  # of a corner's best contrast
-STANDING_SPEED, MERGING_SPEED = 2, 8
+STANDING_SPEED, MERGING_SPEED, RUSHING_SPEED = 2, 8, 150
+LEAST_COMPANY = 3  # corners
 TRAVEL = 4.0  # that a corner must cover to be on a vehicle, and not on a waving tree
 STRAIGHTNESS = 0.85  # of its path, that must be progress
 SHORTEST_TRIAL_S, TRIAL_S = 0.25, 1.5  # for that
@@ -115,12 +116,15 @@ class VehicleTracker:
         better = _mismatch(match) < mismatch[unsure]
         shifts[unsure[better]], mismatch[unsure[better]] = second[better], _mismatch(match)[better]
 
-        lost = np.flatnonzero((mismatch > LOST_MISMATCH) & ((corners[:, AGE] == 0) | (step_s > USUAL_STEP_S)))
+        is_far = (corners[:, AGE] == 0) | (_length(corners[:, VELOCITY]) * step_s > FAR_STEP)
+        lost = np.flatnonzero(is_far & (mismatch > ROAD_MISMATCH))
         if len(lost):
-            places, expected = corners[lost, XY], corners[lost, VELOCITY] * step_s
-            found = 2 * search(before[1], after[1], places / 2, expected / 2, LARGEST_STEP / 2)
-            shifts[lost], match = _follow(before, after, places, found, 1)
-            mismatch[lost] = _mismatch(match)
+            # What moves this far is large or blurred, so it is matched at half size.
+            places, expected = (corners[lost, XY] / 2).astype(np.float32), corners[lost, VELOCITY] * step_s / 2
+            found = search(before[1], after[1], places, expected, LARGEST_STEP / 2)
+            third = _mismatch(follow(before[1], after[1], places, found, FOLLOWING_STEPS))
+            better = (third < mismatch[lost]) & (2 * _length(found) > FAR_STEP)
+            shifts[lost[better]], mismatch[lost[better]] = 2 * found[better], third[better]
 
         distance, allowed = _length(shifts), min(JERK * max(step_s / USUAL_STEP_S, 1), MOST_JERK)
         jerk = _length(shifts - corners[:, VELOCITY] * step_s)
@@ -155,13 +159,17 @@ class VehicleTracker:
 
         travelled = _length(corners[:, XY] - corners[:, START])
         ready = (corners[:, VEHICLE] == 0) & (travelled > np.maximum(TRAVEL, STRAIGHTNESS * corners[:, PATH]))
-        ready = np.flatnonzero(ready & (corners[:, AGE] > max(SHORTEST_TRIAL_S, 1.5 * step_s)))
+        is_tried = corners[:, AGE] > max(SHORTEST_TRIAL_S, 1.5 * step_s)
+        ready = np.flatnonzero(ready & (is_tried | (_length(corners[:, VELOCITY]) > RUSHING_SPEED)))
         if not len(ready):
             return
         place, velocity = (corners[:, part].copy().view(complex).ravel() for part in (XY, VELOCITY))
         apart = np.abs(place[ready, None] - place)
         tolerance = JOINING_SPEED + JOINING_SHARE * np.abs(velocity[ready, None])
         apart[np.abs(velocity[ready, None] - velocity) > tolerance] = np.inf
+        # What rushes by is gone before a trial could end. Corners around it that move alike vouch for it instead.
+        is_sure = is_tried[ready] | (np.count_nonzero(apart < 2 * NEAR, 1) > LEAST_COMPANY)
+        ready, apart = ready[is_sure], apart[is_sure]
         for row, corner in enumerate(ready):
             distances = np.where(corners[:, VEHICLE] > 0, apart[row], np.inf)
             neighbour = corners[distances.argmin()]

@@ -15,6 +15,7 @@ N_USERS = 3  # vehicles, pedestrians and cyclists
 MOST_HEADINGS = 64
 HEADING_SIGMA = 0.7  # headings
 EXTENT_QUANTILES = 0.002, 0.998  # of the places where things move
+MOST_CELLS_PER_S = 15  # or a close view's vehicles would leap over most cells between two points
 MOVING_SHARE = 0.3  # of the travelling speed, from which a place counts for that
 LEAP_QUANTILE = 0.98  # of speeds, past which they may be a tracker's errors
 BULK_QUANTILE = 0.1  # of the places at each side, among which stray tracks are sought
@@ -127,6 +128,7 @@ def learn_grid(place: ndarray, velocity: ndarray, user: ndarray, n_headings: int
     cell = max(np.sqrt(sides.prod()) / CELLS_ACROSS, sides.max() / MOST_CELLS)
     if not cell > 0:
         return None
+    cell = max(cell, overall / MOST_CELLS_PER_S)
     present = np.bincount(user[speed > 0], minlength=N_USERS) >= LEAST_USER_POINTS
     speeds = np.array([_travelling_speed(speed[user == kind]) if present[kind] else overall for kind in range(N_USERS)])
     columns, rows = np.ceil(sides / cell - 1e-6).astype(int).clip(1) + 2 * MARGIN
