@@ -7,6 +7,10 @@ from libc.math cimport hypotf
 include "common.pxi"
 include "patches.pxi"
 
+cdef float LONG_SHIFT = 2  # pixels
+cdef float GAIN = 1.5  # by which a long shift must match better than none, if that is asked
+cdef float FLAT = 8  # the contrast at which a faultless match has half the weight
+
 
 def follow_patches(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after not None,
                    const float[:, ::1] points not None, float[:, ::1] shifts not None, int n_steps):
@@ -37,11 +41,24 @@ def follow_patches(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] 
     return result
 
 
+cdef inline void record(Image after, const Patch* patch, float* flow, float penalty, bint strict) noexcept nogil:
+    cdef float at_rest[3]
+    if strict and patch.dx * patch.dx + patch.dy * patch.dy > LONG_SHIFT * LONG_SHIFT:
+        compare(after, patch, 0, 0, at_rest)
+        if at_rest[2] < AREA * (GAIN * patch.error + FLAT):
+            return
+    flow[0], flow[1] = patch.dx, patch.dy
+    flow[2] = contrast_of(patch) / (contrast_of(patch) + penalty * patch.error + FLAT)
+
+
 def grid_flow(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after not None,
-              const uint8_t[:, ::1] active not None, const float[:, :, ::1] coarse not None, int cell, int n_steps):
+              const uint8_t[:, ::1] active not None, const float[:, :, ::1] coarse not None, int cell, int n_steps,
+              float penalty, bint strict):
     """Flow at the centres of the `active` cells, starting from `coarse`, the flow of images of half the size.
 
-    Returns (rows, columns, 3): x and y in pixels, and a weight from 0 (inactive, or no match) to 1.
+    Returns (rows, columns, 3): x and y in pixels, and a weight from 0 (inactive, or no match) to 1, which is
+    contrast / (contrast + `penalty` * mismatch + 8). If `strict`, a long shift that matches little better than none is no
+    match: it came from something near, by way of the coarse flow.
     """
     cdef Image first = image_of(before), second = image_of(after)
     cdef Py_ssize_t row, column, i, n = 0, n_rows = active.shape[0], n_columns = active.shape[1]
@@ -50,7 +67,6 @@ def grid_flow(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after
     result = np.zeros((n_rows, n_columns, 3), np.float32)
     cdef float[:, :, ::1] flow = result
     cdef Patch patches[BATCH]
-    cdef float contrast
     cdef float* targets[BATCH]
     require(n_steps > 0, "there must be a step")
     with nogil:
@@ -65,7 +81,6 @@ def grid_flow(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after
                 if n == BATCH or (row == n_rows - 1 and column == n_columns - 1):
                     follow_batch(first, second, patches, n, n_steps)
                     for i in range(n):
-                        targets[i][0], targets[i][1], contrast = patches[i].dx, patches[i].dy, contrast_of(&patches[i])
-                        targets[i][2] = contrast / (contrast + 2 * patches[i].error + 8)
+                        record(second, &patches[i], targets[i], penalty, strict)
                     n = 0
     return result

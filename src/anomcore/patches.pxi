@@ -67,14 +67,28 @@ cdef inline Window window_at(Image image, float x, float y, uint8_t* spare) noex
     return window
 
 
+cdef inline void compare(Image after, const Patch* patch, float dx, float dy, float* errors) noexcept nogil:
+    """`errors` gets the sums of e gx, e gy and e e, where e is the mismatch at this shift, less its mean."""
+    cdef uint8_t spare[RING * RING]
+    cdef float sums[4]
+    cdef Window at = window_at(after, patch.x + dx, patch.y + dy, spare)
+    if AVX2:
+        mismatch_avx2(at.corner, at.stride, at.fx, at.fy, patch.values, sums)
+    else:
+        mismatch_portable(at.corner, at.stride, at.fx, at.fy, patch.values, sums)
+    cdef float mean = sums[2] / AREA
+    errors[0], errors[1] = sums[0] - mean * patch.sums[0], sums[1] - mean * patch.sums[1]
+    errors[2] = sums[3] - mean * sums[2]
+
+
 cdef void follow_batch(Image before, Image after, Patch* patches, Py_ssize_t n, int n_steps) noexcept nogil:
     """Refine the shifts of up to BATCH patches."""
     cdef uint8_t spare[RING * RING]
-    cdef float errors[4]
+    cdef float errors[3]
     cdef Patch* patch
     cdef Window at
     cdef Py_ssize_t i, _step
-    cdef float ex, ey, dx, dy, mean
+    cdef float ex, ey, dx, dy
     for i in range(n):
         patch = &patches[i]
         patch.error, patch.settled = 0, False
@@ -92,17 +106,11 @@ cdef void follow_batch(Image before, Image after, Patch* patches, Py_ssize_t n, 
             patch = &patches[i]
             if patch.settled:
                 continue
-            at = window_at(after, patch.x + patch.dx, patch.y + patch.dy, spare)
-            if AVX2:
-                mismatch_avx2(at.corner, at.stride, at.fx, at.fy, patch.values, errors)
-            else:
-                mismatch_portable(at.corner, at.stride, at.fx, at.fy, patch.values, errors)
-            mean = errors[2] / AREA
-            ex, ey = errors[0] - mean * patch.sums[0], errors[1] - mean * patch.sums[1]
+            compare(after, patch, patch.dx, patch.dy, errors)
+            ex, ey, patch.error = errors[0], errors[1], errors[2] / AREA
             dx, dy = (patch.yy * ex - patch.xy * ey) * patch.inverse, (patch.xx * ey - patch.xy * ex) * patch.inverse
             patch.dx -= dx
             patch.dy -= dy
-            patch.error = errors[3] / AREA - mean * mean
             patch.settled = dx * dx + dy * dy < SETTLED
 
 

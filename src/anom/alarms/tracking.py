@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from anom.alarms.caution import Caution
 from anom.alarms.channel import Channel
 from anom.alarms.events import Event, Update
 from anom.alarms.evidence import DURATION, Cause, Evidence, Scores, ToInput
@@ -26,6 +27,7 @@ class Row(NamedTuple):
     start_s: float
     end_s: float
     known_s: float
+    may_open: bool = True  # an event; else it can only keep one going
 
 
 class Sighting(NamedTuple):
@@ -66,6 +68,7 @@ class EventTracker:
 
     def __init__(self, source: str, rules: EventRules, wall_time: Callable[[float], str | None]) -> None:
         self.rules, self._source, self._wall_time = rules, source, wall_time
+        self.caution = Caution(rules.threshold)
         self._open: list[_Open] = []
         self._excused: dict[tuple[str, int], float] = {}  # (kind, track) -> until when it counts as held up
         self._count = 0
@@ -89,7 +92,7 @@ class EventTracker:
         # Those that are tied to a place claim their events first.
         for sighting in sorted(sightings, key=lambda sighting: (sighting.cause.scene_wide, -sighting.score)):
             forerunner, own = self._forerunner(sighting.cause, row), self._continued(sighting, row)
-            if not own and (sighting.cause.is_plain or not forerunner):
+            if not own and row.may_open and (sighting.cause.is_plain or not forerunner):
                 own = self._opened(sighting, sightings, row, to_input)
             for item in filter(None, (forerunner, own)):
                 self._extend(item, sighting, row, to_input, is_first=item.id not in touched)

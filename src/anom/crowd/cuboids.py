@@ -7,7 +7,9 @@ from numpy import ndarray
 
 from anom.common.arrays import offsets_of
 from anom.crowd import force
+from anom.crowd.flow import flow_in, part_of
 from anom.picture.background import CELL
+from anom.picture.mask import watched
 from anom.picture.pairs import FramePair
 from anom.pipeline.stages import Features
 from anom.sources.tables.detections import Detections
@@ -94,14 +96,15 @@ class CuboidExtractor:
             self._begin(pair)
             return
         # A long step is taken in parts, so that windows are as long, and hold as much, at any frame rate.
-        start_s, flow = pair.time_s - pair.step_s, self._field.flow_in(pair)
+        start_s, flow = pair.time_s - pair.step_s, flow_in(pair, self._watched)
         n_parts = max(tick_at(pair.time_s, self._rate) - tick_at(start_s, self._rate), 1) if self._rate else 1
         for part in range(n_parts):
-            planes = self._field.advance(force.part_of(flow, part, n_parts), pair.step_s / n_parts)
+            planes = self._field.advance(part_of(flow, part, n_parts), pair.step_s / n_parts)
             self._add(pair.time_s - pair.step_s * (n_parts - 1 - part) / n_parts, *planes)
 
     def _begin(self, pair: FramePair) -> None:
-        self._field = force.ForceField(pair.after[0].shape[::-1], self.ignored, driving=self.profiles)
+        self._field = force.ForceField(pair.after[0].shape[::-1], driving=self.profiles)
+        self._watched = None if self.ignored is None else watched(self.ignored, self._field.shape[::-1])
         self._times, self._row_start_s, self._n_steps = [pair.time_s], pair.time_s, 0
         # Windows keep to the clock, so that a stretch that is taught has the windows that raised its alarm.
         self._phase = round(pair.time_s * (self._rate or 0))

@@ -54,12 +54,16 @@ class Aligner:
         self._start(first, shift or (0, 0))
 
     def _start(self, frame: Frame, shift: tuple[float, float]) -> None:
+        trained, outside = self._view.picture, np.full_like(frame.pyramid[0], OUTSIDE_GREY)
+        exact = Steadier(Background(trained)).find(frame.pyramid, pose_of(shift))
+        shift = shift if exact is None else (round(exact[0]), round(exact[1]))
         self._pose = self._rest = pose_of(shift)
         self._rest_s, self._lost_s = frame.time_s, math.inf
-        outside = np.full_like(frame.pyramid[0], OUTSIDE_GREY)
         self.background = Background(steadied(frame.pyramid, self._pose, outside)[0])
+        if exact is not None:  # the trained picture takes the fraction of a pixel, so that frames need no resampling
+            self.background.recall(steadied((trained,), self._pose - exact, trained)[0])
         self._steadier = Steadier(self.background)
-        if shift != self._shift:
+        if math.dist(shift, self._shift) > MOVED:
             self._moved_to(shift)
 
     def align(self, frame: Frame, is_tampered: bool) -> Shot:

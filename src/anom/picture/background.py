@@ -8,12 +8,14 @@ from numpy import ndarray
 
 from anom.sources.video.frames import Pyramid, build_pyramid
 from anomcore.background import learn_background
+from anomcore.bodies import changed_cells
 
 CELL = 4  # analysis pixels along a cell's side
 ALIKE = 8  # grey levels within which a cell is the background
 FOLLOW_PER_S = 10.0  # grey levels by which such a cell follows the light
 CREEP_EVERY_S = 0.5  # a cell that things keep crossing moves by one grey level
-FIRST_SEEN_S = 0.3  # what the first frame counts for
+FIRST_SEEN_S, TRAINED_SEEN_S = 0.3, 1.0  # what the first frame counts for, and the trained view
+SAME_LIGHT = 0.3  # of the cells, that must be alike for the trained view to count
 LONGEST_SEEN_S = 60.0  # so whatever stands for longer becomes background, unless it is held
 REFRESH_S = 1.0  # of the smaller pictures
 
@@ -34,6 +36,14 @@ class Background:
         self.stayed_s, self.held = np.zeros(shape, np.float32), np.zeros(shape, np.uint8)
         self._seen_s = np.full(shape, FIRST_SEEN_S, np.float32)
         self.age_s = 0.0
+
+    def recall(self, trained: ndarray) -> None:
+        """If the light is as it was in training, the `trained` picture shows what the first frame hides."""
+        hidden = changed_cells(self.picture, trained, ALIKE, 0, 0) > 0
+        if 1 - hidden.mean() >= SAME_LIGHT:
+            hidden = cv2.dilate(hidden.view(np.uint8), None) > 0
+            self._seen_s[hidden] = TRAINED_SEEN_S
+            self.replace(np.where(hidden.repeat(CELL, 0).repeat(CELL, 1), trained, self.picture))
 
     @cached_property
     def pyramid(self) -> Pyramid:

@@ -1,17 +1,21 @@
 """Telling bodies from what else changes a picture: light, things on the lens, and what steadying leaves over."""
 
 import cv2
+import numpy as np
 from numpy import ndarray
 
-from anom.picture.pairs import Movers
+from anom.picture.pairs import UNNAMED, Movers
 from anomcore.bodies import changed_cells, find_bodies
 
 LEAST_CHANGE, MOST_NOISE = 3, 7  # grey levels
 ABOVE_NOISE = 1.5  # times the noise, that a cell must change
 # See `find_bodies`. Light leaves the background's texture in place, and what is on the lens is out of focus.
-LEAST_SLOPE, LEAST_SHARE, LEAST_FOCUS = 6.0, 0.25, 1.0
-USUAL_SHARPNESS = 2.3  # of a camera in focus: see `sharpness_of`. A softer one shows softer bodies
-IN_BEFORE = 2
+LIMITS = {"slope": 6.0, "share": 0.25, "focus": 1.0, "veil": 40.0, "blur_slope": 40.0, "blur_focus": 0.7, "light": 12.0}
+USUAL_SHARPNESS, LEAST_CRISPNESS = 2.3, 0.01  # see `sharpness_of`: a softer camera shows softer bodies
+LIT_SHARE = 0.05  # of the cells, over which light moves
+BLUR_SQUARE, LEAST_BLURS = (5, 5), 5  # cells: so many blurred ones in such a square are one thing
+BLUR_RIM = np.ones((5, 5), np.uint8)  # cells around it, in which it spoils the motion of others
+CLUTTERING_BLURS, PLAIN_BLURS = 8, 30  # cells that put a step in doubt, and that on their own are on the lens
 
 
 def change_between(before: ndarray, after: ndarray) -> ndarray:
@@ -24,8 +28,28 @@ def without_captions(change: ndarray, raw_before: ndarray, raw_after: ndarray) -
     return cv2.copyTo(change, cv2.dilate(change_between(raw_before, raw_after), None))
 
 
+def limits_for(sharpness: float) -> dict[str, float]:
+    crispness = min(max((sharpness / USUAL_SHARPNESS) ** 2, LEAST_CRISPNESS), 1)
+    scales = {"focus": crispness, "blur_focus": crispness, "veil": 1 / crispness}
+    return {name: limit * scales.get(name, 1) for name, limit in LIMITS.items()}
+
+
 def find_movers(before: ndarray, after: ndarray, background: ndarray, change: ndarray, sharpness: float) -> Movers:
     """Of the cells with a `change`, those that hold a body."""
-    focus = LEAST_FOCUS * min(sharpness / USUAL_SHARPNESS, 1) ** 2
-    found = find_bodies(before, after, background, change, LEAST_SLOPE, LEAST_SHARE, focus)
-    return Movers(cv2.copyTo(change, found), cv2.compare(found, IN_BEFORE, cv2.CMP_EQ))
+    moving, leaving, blurs, lit = find_bodies(before, after, background, change, limits_for(sharpness))
+    clutter = None
+    if (n_lit := cv2.countNonZero(lit)) >= LIT_SHARE * lit.size:
+        clutter = "light_change" if n_lit > cv2.countNonZero(moving) else UNNAMED
+    if cv2.countNonZero(blurs) >= LEAST_BLURS:
+        blurs &= cv2.boxFilter(blurs, -1, BLUR_SQUARE, normalize=False) >= LEAST_BLURS
+        if not clutter and cv2.countNonZero(blurs) >= CLUTTERING_BLURS:
+            clutter = "obstructed" if _is_on_lens(change, moving, blurs) else UNNAMED
+        moving &= cv2.dilate(blurs, BLUR_RIM) == 0
+    return Movers(change * moving, 255 * (leaving & moving), clutter)
+
+
+def _is_on_lens(change: ndarray, moving: ndarray, blurs: ndarray) -> bool:
+    """Whether some thing is mostly blur. The shading of a car's roof is blurred too, but the rest of it is not."""
+    n_things, things = cv2.connectedComponents(change)
+    n_sharp, n_blurred = (np.bincount(things[cells > 0], minlength=n_things) for cells in (moving, blurs))
+    return bool((n_blurred >= np.maximum(n_sharp, PLAIN_BLURS)).any())

@@ -8,6 +8,8 @@ from anom.picture.background import Background
 from anom.sources.video.frames import Pyramid
 
 LONGEST_BRIDGE_S = 10.0  # tracks and open events outlive a blind spell or a gap up to this long
+LONG_STEP_S = 0.17  # over which a body may move too far to be followed
+UNNAMED = "unnamed"  # a doubt that is no camera condition
 
 
 class Placement(NamedTuple):
@@ -22,6 +24,7 @@ class Movers(NamedTuple):
 
     change: ndarray  # the mean, in grey levels; 0 in any other cell
     leaving: ndarray  # 255 where the body is in the earlier frame, and 0 elsewhere
+    clutter: str | None = None  # a condition or UNNAMED, if things that are no bodies move among them
 
 
 class FramePair(NamedTuple):
@@ -35,3 +38,8 @@ class FramePair(NamedTuple):
     movers: Movers | None  # None starts a segment. If there is a `before`, a short blind spell lies between
     background: Background
     placement: Placement
+
+    @property
+    def doubt(self) -> str | None:
+        """Why this step's motion needs more proof than usual: a condition, or UNNAMED."""
+        return self.movers and (self.movers.clutter or (UNNAMED if self.step_s > LONG_STEP_S else None))

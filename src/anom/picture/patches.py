@@ -1,14 +1,12 @@
 """Following small patches from one picture to another."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from anomcore.flow import follow_patches
 from anomcore.search import search_patches
-
-TOLL = 0.5  # by which a match at the edge of a search must be better
 
 
 class Match(NamedTuple):
@@ -24,8 +22,10 @@ def follow(before: ndarray, after: ndarray, points: ndarray, shifts: ndarray, n_
     return Match(*follow_patches(before, after, points, shifts, n_steps).T)
 
 
-def search(before: ndarray, after: ndarray, points: ndarray, guesses: ndarray, reach: float) -> ndarray:
-    """Roughly how far each patch has moved, up to `reach`, when that is too far to `follow`. Near guesses win ties."""
-    radius = max(round(reach), 1)
-    points, guesses = (np.ascontiguousarray(array, np.float32) for array in (points, guesses))
-    return search_patches(before, after, points, guesses, radius, TOLL / radius)
+def search(before: ndarray, after: ndarray, points: ndarray, reach: float, toll: float, guesses: Any = 0) -> ndarray:
+    """Roughly how far each patch has moved, up to `reach`, when that is too far to `follow`.
+
+    A match that is `reach` away from its guess must be 1 + `toll` times as good as one at the guess.
+    """
+    radius, points = max(round(reach), 1), np.ascontiguousarray(points, np.float32)
+    return search_patches(before, after, points, np.full_like(points, guesses), radius, toll / radius)

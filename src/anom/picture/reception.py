@@ -42,10 +42,10 @@ class Reception:
         if previous:
             self._check_rate(previous, frame)
         if cv2.meanStdDev(frame.pyramid[-1])[1][0, 0] < BLANK_SPREAD:
-            self._peak = 0.0
+            self._peak = self._changed = 0.0
             return "black"
         if previous is None or frame.fresh:
-            self._peak, self._still_since_s = 0.0, math.inf
+            self._peak, self._changed, self._still_since_s = 0.0, 0.0, math.inf
             return None
         self._count_lost(frame.time_s - previous.time_s)
         return self._check_standing(previous, frame)
@@ -77,13 +77,14 @@ class Reception:
             return None
         self._still_since_s = min(self._still_since_s, previous.time_s)
         standing_s = frame.time_s - self._still_since_s
-        if self._peak > MOVING_PEAK and standing_s <= LONGEST_REPEAT_S:
+        if (self._peak > MOVING_PEAK or self._changed > MOVING_SHARE) and standing_s <= LONGEST_REPEAT_S:
             self._log.repeated_frames += 1
             return REPEAT
         if self._peak > MOVING_PEAK and self._changed > MOVING_SHARE:
             return "frozen"
         if cv2.norm(frame.pyramid[0], previous.pyramid[0], cv2.NORM_L1) > ALIVE_NOISE * frame.pyramid[0].size:
-            self._peak, self._still_since_s = 0.0, frame.time_s  # sensor noise shows that the camera is alive
+            self._peak = self._changed = 0.0
+            self._still_since_s = frame.time_s  # sensor noise shows that the camera is alive
         elif standing_s > LONG_STILL_S:
             self._log.add_condition("still", self._still_since_s, frame.time_s)
         return None

@@ -9,13 +9,16 @@ from numpy import ndarray
 from anom.picture import bodies, light
 from anom.picture.alignment import Aligner, Shot
 from anom.picture.glitches import Onsets
-from anom.picture.pairs import LONGEST_BRIDGE_S, FramePair, Movers
+from anom.picture.pairs import LONGEST_BRIDGE_S, UNNAMED, FramePair, Movers
 from anom.picture.reception import REPEAT, Reception
+from anom.picture.steadying import distance
 from anom.picture.tampering import Tampering
 from anom.picture.view import View
+from anom.picture.weather import Weather
 from anom.sources.log import SourceLog
-from anom.sources.video.frames import LONGEST_STEP_S, Frame, Pyramid
+from anom.sources.video.frames import Frame, Pyramid
 
+STEADY = 2.0  # pixels of shake in a step, beyond which blur passes for weather
 LEARN_EVERY_S, LEARN_SLOWING = 1.0, 50  # the view's; the interval grows by a second with every so many frames learnt
 
 
@@ -25,6 +28,7 @@ class Step(NamedTuple):
     start_s: float
     shot: Shot
     before: Pyramid  # in the later one's light
+    after: Pyramid  # both without rain, snow and webs
     is_relit: bool  # the light changed
     table: ndarray | None  # and this made up for it
     change: ndarray  # by cell
@@ -53,7 +57,7 @@ class PictureStage:
             return self._go_blind(self.blind if fault == REPEAT and self.blind else fault, frame.time_s)
         self.view = self.view or View.of(frame.pyramid)
         if self._scene is None or not 0 <= frame.time_s - self._seen_s <= LONGEST_BRIDGE_S:
-            self._scene = _Scene(self._log, self.view, frame, self._any_view)
+            self._scene = _Scene(self._log, self.view, frame, self._learning, self._any_view)
         self._seen_s = frame.time_s
         shot = self._scene.look_at(frame)
         if blind := self._scene.blind:
@@ -79,11 +83,10 @@ class PictureStage:
 class _Scene:
     """What is known of the picture, for as long as frames come with no long break."""
 
-    def __init__(self, log: SourceLog, view: View, first: Frame, any_view: bool) -> None:
+    def __init__(self, log: SourceLog, view: View, first: Frame, learning: bool, any_view: bool) -> None:
         self._log = log
         self._aligner, self._tampering = Aligner(log, view, first, any_view), Tampering(log, view.picture)
-        self._tampering.uncover(self._aligner.background)
-        self._onsets = Onsets()
+        self._weather, self._onsets = Weather(view, learning), Onsets()
         self._passed: Shot | None = None
         self._waiting: Step | None = None
 
@@ -114,7 +117,9 @@ class _Scene:
         if waiting:
             step = self._step(waiting.shot, shot)
             if self._onsets.was_jump(waiting.movers.change, step.movers.change):
-                pair = self._pass(waiting._replace(movers=Movers(*np.zeros_like(waiting.movers))), shot.time_s)
+                pair = self._pass(
+                    waiting._replace(movers=Movers(*np.zeros((2, *waiting.change.shape), np.uint8))), shot.time_s
+                )
                 self._onsets = Onsets()
                 return [pair, self._pass(step, shot.time_s)]
             pairs.append(self._pass(waiting, shot.time_s))
@@ -137,12 +142,24 @@ class _Scene:
         is_relit = light.has_changed(before, after)
         table = light.relighting(before, after) if is_relit else None
         before = before if table is None else light.relit(before, table)
+        background = self._aligner.background
+        change, movers = self._movers(last, shot, before, after)
+        if distance(shot.pose, last.pose) <= STEADY:
+            self._weather.check(shot.time_s, before, after, background.pyramid, movers.change)
+        if clutter := self._weather.clutter_at(shot.time_s):
+            before, after = (self._weather.cleared(shot.time_s, own, background.picture) for own in (before, after))
+            movers = self._movers(last, shot, before, after)[1]._replace(clutter=clutter)
+        return Step(last.time_s, shot, before, after, is_relit, table, change, movers)
+
+    def _movers(self, last: Shot, shot: Shot, before: Pyramid, after: Pyramid) -> tuple[ndarray, Movers]:
+        """Each cell's change, and which of it is a body's."""
         change = moving = bodies.change_between(before[0], after[0])
         if shot.pose is not last.pose:
             moving = bodies.without_captions(moving, last.raw, shot.raw)
-        moving, background = self._tampering.without_cover(moving), self._aligner.background
-        movers = bodies.find_movers(before[0], after[0], background.picture, moving, self._tampering.sharpness)
-        return Step(last.time_s, shot, before, is_relit, table, change, movers)
+        moving = self._tampering.without_cover(moving)
+        return change, bodies.find_movers(
+            before[0], after[0], self._aligner.background.picture, moving, self._tampering.sharpness
+        )
 
     def _pass(self, step: Step, known_s: float, is_measured: bool = True) -> FramePair:
         shot, background, step_s = step.shot, self._aligner.background, step.shot.time_s - step.start_s
@@ -155,4 +172,6 @@ class _Scene:
             self._onsets.note(step.movers.change)
             background.learn(shot.pyramid[0], step.change, step_s, self._tampering.cover)
         movers = step.movers if is_measured else None
-        return FramePair(shot.time_s, known_s, step_s, step.before, shot.pyramid, movers, background, shot.placement)
+        if step.movers.clutter and step.movers.clutter != UNNAMED:
+            self._log.add_condition(step.movers.clutter, step.start_s, shot.time_s)
+        return FramePair(shot.time_s, known_s, step_s, step.before, step.after, movers, background, shot.placement)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.picture.background import ALIKE, CELL, Background
+from anom.picture.background import ALIKE, Background
 from anom.picture.light import correlation
 from anom.sources.log import SourceLog
 from anom.sources.video.frames import Pyramid, build_pyramid
@@ -22,7 +22,6 @@ FLATTENED = 6  # times less relief than the background's
 LOOMING, COVERING, BLINDING = 0.02, 0.35, 0.9
 SPAN = 2 / 3  # of the view's height or width, that such a thing reaches across
 RIM = np.ones((9, 9), np.uint8)  # cells around it, where its edge may be
-SAME_LIGHT = 0.2  # by which the visible part's mean grey may differ from the trained view's
 
 
 def sharpness_of(pyramid: Pyramid) -> float:
@@ -73,17 +72,6 @@ class Tampering:
     @property
     def is_suspected(self) -> bool:
         return bool(self._since_s)
-
-    def uncover(self, background: Background) -> None:
-        """A source may begin under a cover. If the rest is lit as in training, that shows what is behind it."""
-        small, trained = background.pyramid[-1], self._trained[-1]
-        cover, share = find_cover(small, trained)
-        if cover is None or share < COVERING:
-            return
-        visible = cover == 0
-        if share >= BLINDING or abs(small[visible].mean() / max(trained[visible].mean(), 1) - 1) < SAME_LIGHT:
-            hidden = cv2.resize(cv2.dilate(cover, None), None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST)
-            background.replace(np.where(hidden, self._trained[0], background.picture))
 
     def check(self, time_s: float, pyramid: Pyramid, background: Background, is_recognised: bool) -> None:
         small, scene = pyramid[-1], background.pyramid[-1]

@@ -1,6 +1,6 @@
 """What a camera's view looks like, to tell when it has shifted or is another camera's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -16,6 +16,8 @@ SHIFT_GAIN = 0.05  # the correlation by which a shift must beat staying in place
 LEVEL = 1  # of the pyramid
 EDGE_SIGMA, SURROUND_SIGMA = 0.8, 6.0  # pixels at that level
 PICTURE_FRAMES = 40  # over which the picture is averaged
+SPECK_TILES = 8, 6  # across and down
+USUAL_SPECKS, SPECKS_OVER_MEDIAN = 0.1, 2.0  # the share of the time, and times the median tile's, at which they belong
 
 
 def _edges(pyramid: Pyramid) -> ndarray:
@@ -34,12 +36,15 @@ class View:
     counts: ndarray  # of the frames in each look
     match_sum: float = 0.0
     n_matches: int = 0
+    specks: ndarray = field(default_factory=lambda: np.zeros(SPECK_TILES[::-1]))  # how often each tile had any
+    n_speck_checks: int = 0
 
     def __post_init__(self) -> None:
         require_shape(self.picture, None, None)
         width, height = self.size
         require_shape(self.counts, None)
         require_shape(self.looks, len(self.counts), height >> LEVEL, width >> LEVEL)
+        require_shape(self.specks, *SPECK_TILES[::-1])
         if width % 16 or height % 16 or not 0 < width * height <= 1 << 20 or not len(self.counts):
             raise ValueError("the analysis size is out of range")
         if self.picture.dtype != np.uint8 or self.looks.dtype != np.float32:
@@ -84,3 +89,17 @@ class View:
         if look == 0:
             share = 1 / min(self.counts[0], PICTURE_FRAMES)
             self.picture = cv2.addWeighted(self.picture, 1 - share, pyramid[0], share, 0)
+
+    def learn_specks(self, specks: ndarray) -> None:
+        """Where things are as small as snowflakes, such as far vehicles or leaves in the sun. `specks` is by cell."""
+        self.specks += _tiles_with(specks)
+        self.n_speck_checks += 1
+
+    def count_odd_specks(self, specks: ndarray) -> int:
+        """The tiles that have specks where things are not so small. What falls everywhere alike is never usual."""
+        is_usual = self.specks > USUAL_SPECKS * self.n_speck_checks + SPECKS_OVER_MEDIAN * np.median(self.specks)
+        return int(np.count_nonzero(_tiles_with(specks) & ~is_usual))
+
+
+def _tiles_with(cells: ndarray) -> ndarray:
+    return cv2.resize(cells, SPECK_TILES, interpolation=cv2.INTER_AREA) > 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from numpy import ndarray
 
+from anom.alarms.caution import Doubt
 from anom.common.arrays import join_records
 from anom.picture.pairs import Placement
 from anom.sources.tables.detections import from_mercator
@@ -29,6 +30,7 @@ class Block:
     lesson: int = 0  # the number of the lesson that added it, or 0 for the first training
     familiar: bool = False  # it holds something rare that recurs, and is no incident
     resumes: bool = False  # it is fresh, but only a short blind spell lies before it, which its tracks have outlived
+    doubts: tuple[Doubt, ...] = ()  # like `resumes` and `names`, they are not kept in a model
 
     @property
     def n_bytes(self) -> int:
@@ -49,7 +51,8 @@ def concatenated(blocks: Sequence[Block]) -> Block:
         for name, array in blocks[0].arrays.items()
     }
     names = {number: name for block in blocks for number, name in block.names.items()}
-    return replace(blocks[0], end_s=blocks[-1].end_s, arrays=arrays, last=blocks[-1].last, names=names)
+    doubts = tuple(doubt for block in blocks for doubt in block.doubts)
+    return replace(blocks[0], end_s=blocks[-1].end_s, arrays=arrays, last=blocks[-1].last, names=names, doubts=doubts)
 
 
 def grouped(blocks: Iterable[Block]) -> Iterator[list[Block]]:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from anom.alarms.caution import Doubt
 from anom.common import phrases
 from anom.common.progress import Progress
 from anom.common.threads import made_ahead
@@ -54,6 +54,7 @@ class Extraction:
         self._start_s = self._end_s = 0.0
         self._fresh, self._resumes = True, False
         self._placement = Placement()
+        self._doubts: list[Doubt] = []
 
     def require_kind(self, tracks: bool) -> None:
         if tracks and not self.pipeline.takes_tracks:
@@ -77,6 +78,8 @@ class Extraction:
         self._placement = pair.placement
         assert self._extractor is not None
         self._extractor.push(pair)
+        if kind := pair.doubt:
+            self._doubts.append(Doubt(kind, pair.time_s - pair.step_s, pair.time_s))
         self._end_s = pair.time_s + min(pair.step_s, 1 / (self.pipeline.frame_rate or 1))
         return [*blocks, self._take(pair.time_s)] if self._live else blocks
 
@@ -107,9 +110,12 @@ class Extraction:
     def _take(self, end_s: float, last: bool = False) -> Block:
         assert self._extractor is not None and self.axes is not None
         arrays, names = self._extractor.take(end_s, last)
-        block = Block(self._start_s, end_s, arrays, self._fresh, last, self._placement, self.axes, names)
-        block = replace(block, resumes=True) if self._fresh and self._resumes else block
-        self._start_s, self._fresh = end_s, False
+        block = Block(
+            *(self._start_s, end_s, arrays, self._fresh, last, self._placement, self.axes, names),
+            resumes=self._fresh and self._resumes,
+            doubts=tuple(self._doubts),
+        )
+        self._start_s, self._fresh, self._doubts = end_s, False, []
         return block
 
     def read(self, recording: Recording, threaded: bool = False) -> Iterator[Block]:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.calibration import LOWEST_SCORE
+from anom.alarms.caution import told
 from anom.alarms.events import Update
 from anom.alarms.evidence import Evidence, Scores, ToInput
 from anom.alarms.tracking import RELEASE, EventRules, EventTracker, Row, Sighting
@@ -36,6 +37,7 @@ class Judge:
             self.tracker.wait(block.start_s - self._scored_s)
         if self._scorer is None or (block.fresh and not block.resumes):
             self._scorer = self._fitted.pipeline.scorer(self._fitted.model)
+        self.tracker.caution.note(block.doubts)
         evidence, self._scored_s = self._scorer.push(block), block.end_s
         if evidence is None:
             return np.zeros(0, ROW), []
@@ -50,14 +52,14 @@ def judge(
     rows, rules = np.zeros(len(evidence.start_s), ROW), tracker.rules
     rows["start_s"], rows["end_s"] = evidence.start_s, evidence.end_s
     rows["score"] = group_max(evidence.row, scores.worst, len(rows), LOWEST_SCORE)
-    rows["alarm"] = rows["score"] >= rules.threshold
     updates: list[Update] = []
-    for index, is_high in enumerate(rows["alarm"].tolist()):
-        if is_high or tracker.active:
-            row = Row(float(evidence.start_s[index]), float(evidence.end_s[index]), float(evidence.known_s[index]))
-            updates += tracker.close(row.start_s - rules.merge_s)
+    for index, (start_s, end_s, score, _) in enumerate(rows.tolist()):
+        is_alarm = tracker.caution.is_proven(start_s, end_s, score)
+        if is_alarm or tracker.active:
+            row = Row(start_s, end_s, float(evidence.known_s[index]), may_open=is_alarm)
+            updates += tracker.close(start_s - rules.merge_s)
             in_event, news = tracker.observe(row, _sightings(evidence, scores, index, tracker), to_input)
-            rows["alarm"][index] |= in_event
+            rows["alarm"][index] = is_alarm or in_event
             updates += news
     return rows, updates
 
@@ -70,4 +72,5 @@ def _sightings(evidence: Evidence, scores: Scores, row: int, tracker: EventTrack
         if reading.lasting is not None:
             there = reading.lasting[suspects] & tracker.standing_at(kind, reading.places[suspects])
             found |= {(int(one), kind, float(scores[kind][one])) for one in suspects.start + np.flatnonzero(there)}
-    return [Sighting(score, evidence.explain(suspect, kind)) for suspect, kind, score in sorted(found)]
+    doubt = tracker.caution.doubt_in(evidence.start_s[row], evidence.end_s[row])
+    return [Sighting(score, told(evidence.explain(suspect, kind), doubt)) for suspect, kind, score in sorted(found)]

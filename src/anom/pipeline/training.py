@@ -28,16 +28,17 @@ TOO_STILL = "too little moves in the input to learn from"
 
 @dataclass(frozen=True)
 class OutlierRule:
-    """How readily a high value in training is taken for an incident. See `outlier_bounds` for the first two fields."""
+    """How readily a high value in training is taken for an incident. See `outlier_bounds` for the first three."""
 
+    surely_normal: float
     rarities: tuple[float, ...]  # for each round
     widest: float
     keeps_last_two: bool = False  # rounds' incidents, since two at one place can take turns to hide each other
 
 
-VETTED = OutlierRule((5.0, 5.0, 5.0), 4.0)
+VETTED = OutlierRule(0.8, (5.0, 5.0, 5.0), 4.0)
 # Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
-UNVETTED = OutlierRule((0.5, 1.0, 2.0, 2.0), 1.0, keeps_last_two=True)
+UNVETTED = OutlierRule(0.6, (0.5, 1.0, 2.0, 2.0), 1.0, keeps_last_two=True)
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,12 @@ class _Training:
         for number, rarity in enumerate(rule.rarities, 1):
             unmarked, earlier, suspected = self._leave_out(kept), causes, causes.keys()
             bounds_for = partial(
-                outlier_bounds, self._channel_peaks(unmarked), self._pipeline.priors, rarity, rule.widest
+                outlier_bounds,
+                self._channel_peaks(unmarked),
+                self._pipeline.priors,
+                rule.surely_normal,
+                rarity,
+                rule.widest,
             )
             bounds = bounds_for(doubting)
             left_out, causes = self._find_incidents(unmarked, bounds)

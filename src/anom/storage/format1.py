@@ -31,6 +31,7 @@ CONSTANTS = {
     },
     "traffic": {"area": 336 * 256, "ticks_per_s": 5},
 }
+SPECK_TILES = 6, 8  # of the view, which has seen no specks
 UNNAMED_CUBOID = np.dtype([("box", "i2", 6), ("motion", "f4", 4), ("force", "f4"), ("length", "i4")])
 NAMED_CUBOID = np.dtype(
     [(name, "i2") for name in ("t0", "y0", "x0", "t1", "y1", "x1")]
@@ -55,7 +56,7 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
         "false_alarms_per_hour": params.pop("false_alarms_per_hour"),
         "params": params,
         "mask": header["ignored"],
-        "view": header["view"],
+        "view": header["view"] and header["view"] | {"specks": np.zeros(SPECK_TILES), "n_speck_checks": 0},
         "features": {"version": 1, "constants": CONSTANTS[header["detector"]]},
         "sample": {"axes": memory["axes"], "blocks": blocks, "arrays": arrays, "lengths": memory["lengths"]},
         "vetted": True,

@@ -31,7 +31,15 @@ BLOCK = np.dtype(
     [("start_s", "f8"), ("end_s", "f8"), ("fresh", "?"), ("label", "i4"), ("lesson", "i4"), ("familiar", "?")]
 )
 LESSON = {"number": int, "added": str, "length_s": float, "threshold": float, "is_learnt": bool}
-VIEW = {"picture": ndarray, "looks": ndarray, "counts": ndarray, "match_sum": float, "n_matches": int}
+VIEW = {
+    "picture": ndarray,
+    "looks": ndarray,
+    "counts": ndarray,
+    "match_sum": float,
+    "n_matches": int,
+    "specks": ndarray,
+    "n_speck_checks": int,
+}
 
 
 def write_model(path: str | os.PathLike[str], fitted: Fitted, false_alarms_per_hour: float) -> None:

@@ -19,7 +19,6 @@ from anom.traffic.channels.base import (
 )
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
-from anom.traffic.words.grid import MARGIN
 from anom.traffic.words.moments import Moments
 
 MOST_CREDIT = 1.0  # nats a second, for driving with the flow
@@ -43,8 +42,7 @@ class WrongWay(VehicleChannel):
         against = np.roll(along, model.grid.n_headings // 2, -1)
         beside = np.maximum(np.roll(along, 1, -1), np.roll(along, -1, -1))  # a turn cut a little short
         # Where traffic is gone in less than the span, each second of it must count for more.
-        crossing_s = model.grid.cell * (max(model.grid.shape) - 2 * MARGIN) / model.grid.speeds.max()
-        haste = max(cls.span_s / crossing_s, 1)
+        haste = max(cls.span_s / model.grid.crossing_s, 1)
         return cls(model.grid.by_word(haste * np.log((against + UNSEEN) / (along + beside + UNSEEN))))
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:

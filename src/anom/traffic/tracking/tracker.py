@@ -19,6 +19,7 @@ CANDIDATES = np.array([[-2, -2], [2, -2], [-2, 2], [2, 2]], np.float32)  # place
 MOST_CORNERS, MOST_STANDING = 1200, 800  # beyond that, the vehicles parked longest become scenery
 FOLLOWING_STEPS = 6
 FAR_STEP, LARGEST_STEP = 8, 56  # between which a corner that cannot be followed is searched for
+SEARCH_TOLL = 0.5  # see `search`
 FLAT_CONTRAST = 20  # added to a patch's own, so that noise on a flat one is no mismatch
 UNSURE_MISMATCH, ROAD_MISMATCH, LOST_MISMATCH = 0.15, 0.5, 0.6
 JERK, JERK_SHARE = 1.0, 0.4  # by which a step may differ from the last: pixels, and of its own length
@@ -121,7 +122,7 @@ class VehicleTracker:
         if len(lost):
             # What moves this far is large or blurred, so it is matched at half size.
             places, expected = (corners[lost, XY] / 2).astype(np.float32), corners[lost, VELOCITY] * step_s / 2
-            found = search(before[1], after[1], places, expected, LARGEST_STEP / 2)
+            found = search(before[1], after[1], places, LARGEST_STEP / 2, SEARCH_TOLL, expected)
             third = _mismatch(follow(before[1], after[1], places, found, FOLLOWING_STEPS))
             better = (third < mismatch[lost]) & (2 * _length(found) > FAR_STEP)
             shifts[lost[better]], mismatch[lost[better]] = 2 * found[better], third[better]

@@ -46,6 +46,11 @@ class Grid:
             raise ValueError("the grid is out of range")
 
     @property
+    def crossing_s(self) -> float:
+        """How long the usual vehicle takes to cross the scene."""
+        return float(self.cell * max(max(self.shape) - 2 * MARGIN, 1) / self.speeds.max())
+
+    @property
     def word_shape(self) -> tuple[int, int, int, int]:
         return int(self.layers.max()) + 1, *self.shape, self.words_per_cell
 

@@ -13,6 +13,7 @@ from anom.traffic.words.links import Ends, Links, find_links
 
 LONGEST_SILENCE_S = 2.1  # within a fragment
 BASELINE_S, SHORTEST_BASELINE_S = 0.55, 0.35  # over which velocity is measured
+BASELINE_SHARE = 1 / 6  # of the time in view, which is enough where traffic rushes by
 BASELINE_POINTS = 4  # at most
 SILENCE_S = SHORTEST_BASELINE_S + 0.1  # after which a token may turn out to be its fragment's last
 # A pace is a speed over what is usual for that kind of road user.
@@ -33,7 +34,7 @@ class Motion:
     since_s: ndarray  # the start of that stretch
 
     @classmethod
-    def of(cls, points: ndarray) -> "Motion":
+    def of(cls, points: ndarray, shortest_baseline_s: float = SHORTEST_BASELINE_S) -> "Motion":
         # Fragments are ordered by when and where they start, so that nothing depends on ids or the order of rows.
         order = np.lexsort((points["time_s"], points["track"]))
         time_s, track = points["time_s"][order], points["track"][order]
@@ -49,7 +50,7 @@ class Motion:
         head, base = np.searchsorted(fragment, fragment), np.arange(len(points))
         for _ in range(BASELINE_POINTS):
             base -= (base > head) & (time_s - time_s[base] < BASELINE_S)
-        usable = np.flatnonzero(time_s - time_s[base] >= SHORTEST_BASELINE_S)
+        usable = np.flatnonzero(time_s - time_s[base] >= shortest_baseline_s)
         base, now_s, now = base[usable], time_s[usable], position[usable]
         velocity = (now - position[base]) / (now_s - time_s[base])
         track, user = points["track"][usable], points["user"][usable]
@@ -69,7 +70,8 @@ class Tokens:
     @classmethod
     def of(cls, points: ndarray, grid: Grid) -> "Tokens":
         """Road users of a kind that training never saw are left out: there is nothing to judge them against."""
-        motion = Motion.of(points[grid.layers[points["user"]] >= 0] if grid.layers.min() < 0 else points)
+        known = points[grid.layers[points["user"]] >= 0] if grid.layers.min() < 0 else points
+        motion = Motion.of(known, min(SHORTEST_BASELINE_S, BASELINE_SHARE * grid.crossing_s))
         pace = np.abs(motion.velocity) / grid.speeds[motion.user]
         standing = pace < STANDING_PACE
         return cls(motion, grid, grid.words(motion.place, motion.velocity, motion.user, standing), pace, standing)

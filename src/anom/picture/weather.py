@@ -1,0 +1,114 @@
+"""Rain, snow and webs. They are brighter than what is behind them and thinner than any body, so they can be erased."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy import ndarray
+
+from anom.picture.background import CELL
+from anom.picture.pairs import UNNAMED
+from anom.picture.view import View
+from anom.sources.video.frames import Pyramid, build_pyramid
+
+CHECK_EVERY_S = 0.5
+SURGE, SURGE_CELLS = 1.3, 20  # times the changed cells at the last check, plus so many, bring the next one forward
+GLIMPSE_S, LASTS_S = 1.0, 3.0  # after a first sign of either, and after one that confirms it
+SPECK, STRAND = np.ones((5, 5), np.uint8), np.ones((9, 9), np.uint8)  # pixels: what is thinner than these
+BRIGHTER, FAINTEST = 14, 8  # grey levels
+HEAVY_TILES, LIGHT_TILES = 12, 5  # of the view's, with specks where training saw none: at once, or on average
+AVERAGED_CHECKS = 4
+STRAND_LENGTH, STRAND_WIDTH = 24, 3.0  # pixels at half size: a strand is at least so long, and at most so wide
+
+
+def _opened(grey: ndarray, element: ndarray) -> ndarray:
+    """Without whatever is bright and thinner than `element`."""
+    return cv2.morphologyEx(grey, cv2.MORPH_OPEN, element)
+
+
+def _cells_above(grey: ndarray, level: int) -> ndarray:
+    """255 for each cell with a pixel above `level`."""
+    peaks = cv2.dilate(grey, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL]
+    return cv2.compare(peaks, level, cv2.CMP_GT)
+
+
+def _thin_arrivals(before: ndarray, after: ndarray) -> tuple[ndarray, ndarray]:
+    """The cells in which something small and bright has just appeared, and those in which something larger moved."""
+    solid = _opened(after, SPECK)
+    thin = _cells_above(cv2.subtract(after, cv2.max(solid, cv2.dilate(before, None))), BRIGHTER)
+    return thin, _cells_above(cv2.absdiff(solid, _opened(before, SPECK)), 2 * BRIGHTER)
+
+
+def find_specks(before: ndarray, after: ndarray, background: ndarray) -> ndarray:
+    """The cells of new bright specks with nothing else astir beside them. Leaves and limbs make dark ones too."""
+    (bright, large), (dark, _) = _thin_arrivals(before, after), _thin_arrivals(~before, ~after)
+    bright &= _cells_above(cv2.subtract(after, cv2.dilate(background, None)), BRIGHTER)
+    return bright & ~cv2.dilate(large | dark, SPECK)
+
+
+def has_strands(before: ndarray, after: ndarray, background: ndarray, trained: ndarray) -> bool:
+    """Whether anything long, thin and bright moves, with only background beside it.
+
+    The pictures are of half size. A web that was there from the start is in the `background`, but was not `trained` on.
+    """
+    solid = _opened(after, SPECK)
+    ridges = cv2.subtract(cv2.subtract(after, solid), cv2.dilate(cv2.subtract(trained, _opened(trained, SPECK)), None))
+    beside = cv2.dilate(cv2.absdiff(solid, _opened(background, SPECK)), None)
+    thin = (ridges > FAINTEST) & (cv2.subtract(after, before) > FAINTEST // 2) & (beside < BRIGHTER)
+    stats = cv2.connectedComponentsWithStats(thin.view(np.uint8))[2][1:]
+    length = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
+    return bool(((length >= STRAND_LENGTH) & (stats[:, cv2.CC_STAT_AREA] <= STRAND_WIDTH * length)).any())
+
+
+class _Sign:
+    """One sign is acted on at once, but it takes two to report a condition."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+        self._seen_s = self._confirmed_s = -math.inf
+
+    def note(self, time_s: float) -> None:
+        if CHECK_EVERY_S <= time_s - self._seen_s < LASTS_S or time_s - self._confirmed_s < LASTS_S:
+            self._confirmed_s = time_s
+        if time_s - self._seen_s >= CHECK_EVERY_S:
+            self._seen_s = time_s
+
+    def at(self, time_s: float) -> str | None:
+        if time_s - self._confirmed_s < LASTS_S:
+            return self._kind
+        return UNNAMED if time_s - self._seen_s < GLIMPSE_S else None
+
+
+class Weather:
+    """For one source. While `learning`, it tells the view where small bright things are usual."""
+
+    def __init__(self, view: View, learning: bool) -> None:
+        self._view, self._learning = view, learning
+        self._web, self._falling = _Sign("obstructed"), _Sign("precipitation")
+        self._checked_s, self._n_moving, self._usual_tiles = -math.inf, 0, 0.0
+
+    def clutter_at(self, time_s: float) -> str | None:
+        """The condition, or UNNAMED while one is only suspected, or None."""
+        signs = self._web.at(time_s), self._falling.at(time_s)
+        return next((sign for sign in signs if sign and sign != UNNAMED), signs[0] or signs[1])
+
+    def check(self, time_s: float, before: Pyramid, after: Pyramid, background: Pyramid, moving: ndarray) -> None:
+        """`moving` is by cell, not 0 where what changed would pass for a body."""
+        n_moving = cv2.countNonZero(moving)
+        if time_s - self._checked_s < CHECK_EVERY_S and n_moving < SURGE * self._n_moving + SURGE_CELLS:
+            return
+        self._checked_s, self._n_moving = time_s, n_moving
+        specks = find_specks(before[0], after[0], background[0])
+        if self._learning:
+            self._view.learn_specks(specks)
+        n_tiles = self._view.count_odd_specks(specks)
+        self._usual_tiles += (min(n_tiles, HEAVY_TILES) - self._usual_tiles) / AVERAGED_CHECKS
+        if n_tiles >= HEAVY_TILES or min(n_tiles, self._usual_tiles) >= LIGHT_TILES:
+            self._falling.note(time_s)
+        if has_strands(before[1], after[1], background[1], cv2.pyrDown(self._view.picture)):
+            self._web.note(time_s)
+
+    def cleared(self, time_s: float, pyramid: Pyramid, background: ndarray) -> Pyramid:
+        """Without whatever thin things are brighter than the `background`."""
+        excess = cv2.subtract(pyramid[0], background)
+        return build_pyramid(pyramid[0] - excess + _opened(excess, STRAND if self._web.at(time_s) else SPECK))
