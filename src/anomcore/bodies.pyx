@@ -11,6 +11,7 @@ include "cells.pxi"
 cdef enum:
     SIDE = 8  # of the window around a cell
     AREA = SIDE * SIDE
+    N_PLANES = 5  # see `read_window`
     LEVELS = 256
 
 cdef enum Seen:
@@ -71,21 +72,23 @@ cdef inline int dot(const int16_t* a, const int16_t* b, int n) noexcept nogil:
     return total
 
 
-cdef inline void read_detail(const uint8_t* corner, Py_ssize_t width, Detail* detail) noexcept nogil:
-    cdef int16_t around[5][AREA]
-    cdef Py_ssize_t[5] steps = [0, -1, 1, -width, width]
-    cdef uint8_t pixels[AREA]
-    cdef Py_ssize_t way, y, i
-    cdef int16_t total = 0
-    for way in range(5):
+cdef inline void read_window(const uint8_t* corner, Py_ssize_t width, uint8_t* window) noexcept nogil:
+    """`window` gets five planes: the pixels themselves, and those to their left and right, above and below."""
+    cdef Py_ssize_t[N_PLANES] steps = [0, -1, 1, -width, width]
+    cdef Py_ssize_t plane, y
+    for plane in range(N_PLANES):
         for y in range(SIDE):
-            memcpy(pixels + SIDE * y, corner + y * width + steps[way], SIDE)
-        for i in range(AREA):
-            around[way][i] = pixels[i]
+            memcpy(window + AREA * plane + SIDE * y, corner + y * width + steps[plane], SIDE)
+
+
+cdef inline void measure(const uint8_t* window, Detail* detail) noexcept nogil:
+    cdef int16_t total = 0, left, right, above, below
+    cdef Py_ssize_t i
     for i in range(AREA):
-        detail.slopes[i], detail.slopes[AREA + i] = around[2][i] - around[1][i], around[4][i] - around[3][i]
-        detail.bends[i] = around[1][i] + around[2][i] + around[3][i] + around[4][i] - 4 * around[0][i]
-        total += around[0][i]
+        left, right, above, below = window[AREA + i], window[2 * AREA + i], window[3 * AREA + i], window[4 * AREA + i]
+        detail.slopes[i], detail.slopes[AREA + i] = right - left, below - above
+        detail.bends[i] = left + right + above + below - 4 * window[i]
+        total += window[i]
     detail.grey = total / <float>AREA
     detail.slope, detail.bend = dot(detail.slopes, detail.slopes, 2 * AREA), dot(detail.bends, detail.bends, AREA)
 
@@ -95,17 +98,32 @@ cdef inline float unexplained(float own, float shared, float background) noexcep
     return own - shared * shared / background if shared > 0 else own
 
 
-cdef inline Seen classify(const uint8_t* corner, Py_ssize_t width, const Detail* behind, Limits limits) noexcept nogil:
+cdef inline (float, float) own_detail(const Detail* seen, const Detail* behind) noexcept nogil:
+    """Its slope and bend, a pixel."""
+    return (unexplained(seen.slope, dot(seen.slopes, behind.slopes, 2 * AREA), behind.slope) / (4 * AREA),
+            unexplained(seen.bend, dot(seen.bends, behind.bends, AREA), behind.bend) / AREA)
+
+
+cdef inline Seen classify(uint8_t* window, const uint8_t* scene, const Detail* behind, Limits limits) noexcept nogil:
     cdef Detail seen
-    read_detail(corner, width, &seen)
-    cdef float slope = unexplained(seen.slope, dot(seen.slopes, behind.slopes, 2 * AREA), behind.slope) / (4 * AREA)
-    cdef float brighter = seen.grey - behind.grey, whole_slope = seen.slope / (4 * AREA)
-    if slope < max(limits.slope, limits.share * whole_slope):
+    cdef float slope, bend
+    cdef Py_ssize_t i
+    cdef int excess = 0
+    measure(window, &seen)
+    slope, bend = own_detail(&seen, behind)
+    cdef float brighter = seen.grey - behind.grey
+    if slope < max(limits.slope, limits.share * seen.slope / (4 * AREA)):
         return LIGHT if brighter >= limits.light else NOTHING
-    cdef float bend = unexplained(seen.bend, dot(seen.bends, behind.bends, AREA), behind.bend) / AREA
-    if brighter > 0 and slope >= limits.blur_slope and bend < limits.blur_focus * slope:
-        return BLUR
-    return BODY if bend >= limits.focus * slope and limits.veil * bend >= brighter * brighter else NOTHING
+    cdef Seen otherwise = BODY if bend >= limits.focus * slope and limits.veil * bend >= brighter * brighter else NOTHING
+    for i in range(AREA):
+        excess += <uint8_t>(max(window[i], scene[i]) - scene[i])
+    if excess < limits.light * AREA:
+        return otherwise
+    for i in range(N_PLANES * AREA):  # what is darker than the background, such as a person behind the blur, goes
+        window[i] = max(window[i], scene[i])
+    measure(window, &seen)
+    slope, bend = own_detail(&seen, behind)
+    return BLUR if slope >= limits.blur_slope and bend < limits.blur_focus * slope else otherwise
 
 
 def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after not None,
@@ -128,6 +146,8 @@ def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] aft
     cdef uint8_t[:, :, ::1] found = result
     cdef Seen first, second
     cdef Detail behind
+    cdef uint8_t scene[N_PLANES * AREA]
+    cdef uint8_t window[N_PLANES * AREA]
     with nogil:
         for row in range(change.shape[0]):
             for column in range(change.shape[1]):
@@ -135,9 +155,12 @@ def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] aft
                     continue
                 at = min(max(CELL * row - 2, 1), height - SIDE - 1) * width
                 at += min(max(CELL * column - 2, 1), width - SIDE - 1)
-                read_detail(&background[0, 0] + at, width, &behind)
-                first = classify(&before[0, 0] + at, width, &behind, limits)
-                second = classify(&after[0, 0] + at, width, &behind, limits)
+                read_window(&background[0, 0] + at, width, scene)
+                measure(scene, &behind)
+                read_window(&before[0, 0] + at, width, window)
+                first = classify(window, scene, &behind, limits)
+                read_window(&after[0, 0] + at, width, window)
+                second = classify(window, scene, &behind, limits)
                 found[0, row, column], found[1, row, column] = first == BODY or second == BODY, first == BODY
                 found[2, row, column], found[3, row, column] = first == BLUR or second == BLUR, second == LIGHT
     return result

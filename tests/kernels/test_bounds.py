@@ -12,8 +12,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import anomcore
-from anomcore import advection, areas, chains, contents, flow, gibbs, leaps, likelihood, markov, maxima, spots
+from anom.picture.bodies import LIMITS
+from anomcore import (
+    advection,
+    areas,
+    bodies,
+    chains,
+    contents,
+    flow,
+    gibbs,
+    leaps,
+    likelihood,
+    markov,
+    maxima,
+    pose,
+    spots,
+)
+from anomcore.background import learn_background
 from anomcore.resampling import resample
+from anomcore.search import search_patches
 from anomcore.splatting import Splatter
 
 ODD_FLOATS = [np.nan, np.inf, -np.inf, 1e30, -1e30, -1.0, 0.0, 1e-40, 31.999]
@@ -30,7 +47,13 @@ def run_chain(*arguments):
     return chain.assignments(), chain.counts()
 
 
+def learnt_background(picture, *rest):
+    learn_background(picture, *rest)
+    return picture
+
+
 GREY, VOLUME, BOXES = filled("u1", 24, 32), filled("f4", 4, 6, 7), np.int32([[0, 1, 2, 3, 4, 7], [1, 1, 1, 2, 2, 2]])
+CELLS = filled("u1", 6, 8)
 WORDS, OFFSETS, TOPICS = np.int32([0, 1, 2, 1, 0]), np.array([0, 3, 5]), (filled("f8", 3, 2), filled("f8", 2))
 CHAIN = np.int32([-1, 0, 1]), np.arange(3.0), np.int32([2, 1])
 LINKS = np.array([0, 1, 2]), np.int32([1, 0]), np.float32([1, 1])
@@ -44,7 +67,24 @@ CALLS = {
     "box_values": (contents.box_values, VOLUME, BOXES, 1),
     "follow_ids": (leaps.follow_ids, *[np.arange(30.0)] * 3, np.tile(WORDS, 6), np.zeros(30, "u1"), 9.0, *FOLLOWED),
     "follow_patches": (flow.follow_patches, GREY, GREY[::-1].copy(), 3 * filled("f4", 11, 2), filled("f4", 11, 2), 3),
-    "grid_flow": (flow.grid_flow, GREY, GREY[::-1].copy(), filled("u1", 6, 8), filled("f4", 3, 4, 3), 4, 3),
+    "grid_flow": (flow.grid_flow, GREY, GREY[::-1].copy(), filled("u1", 6, 8), filled("f4", 3, 4, 3), 4, 3, 2.0, 1),
+    "changed_cells": (bodies.changed_cells, GREY, GREY[::-1].copy(), 3, 7, 1.5),
+    "find_bodies": (lambda *pictures: bodies.find_bodies(*pictures, LIMITS), GREY, GREY[::-1].copy(), GREY // 2, CELLS),
+    "learn_background": (
+        learnt_background,
+        GREY,
+        *filled("f4", 2, 6, 8),
+        GREY // 2,
+        CELLS,
+        CELLS // 99,
+        0.1,
+        9.0,
+        8,
+        1,
+        1,
+    ),
+    "fit_pose": (pose.fit_pose, GREY, GREY.copy(), 3 * filled("f4", 11, 2), np.zeros(4), 3),
+    "search_patches": (search_patches, GREY, GREY[::-1].copy(), 3 * filled("f4", 11, 2), filled("f4", 11, 2), 5, 0.1),
     "Chain": (run_chain, WORDS, OFFSETS, 3, 9, *LINKS, 1, np.int32([0, 8]), filled("f8", 9), 0.1, 3.0),
     "log_likelihood": (likelihood.log_likelihood, WORDS, OFFSETS, *TOPICS, 4, 1),
     "fold_in": (likelihood.fold_in, WORDS, OFFSETS, *TOPICS, 2),

@@ -36,7 +36,9 @@ def test_texture_matches_numpy():
 def test_large_motion_is_found_only_where_something_moves():
     before, after = picture(), picture()
     after[:, :64] = picture(7, 3)[:, :64]
-    flow = near_flow(build_pyramid(before), build_pyramid(after), 255 * (change_between(before, after) > 0).view(np.uint8))
+    flow = near_flow(
+        build_pyramid(before), build_pyramid(after), 255 * (change_between(before, after) > 0).view(np.uint8)
+    )
     assert np.median(flow[3:-3, 3:11, :2], (0, 1)) == pytest.approx((7, 3), abs=0.1)
     assert not flow[:, 16:].any()
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from anom.alarms.evidence import Cause
 
+RELEASE = 1.0  # an open event lasts while its score stays within this of the threshold
 CONFIRM_S = 0.75  # for which a doubtful row's score must have held
 AFTER_S = 0.8  # a doubtful stretch, for which rows still draw on it
 # What an event's reason adds, by the condition.
@@ -26,7 +27,7 @@ class Caution:
     def __init__(self, threshold: float) -> None:
         self._threshold = threshold
         self._doubts: deque[Doubt] = deque()
-        self._high_since_s = math.inf
+        self._up_since_s = self._high_since_s = math.inf  # within RELEASE of the threshold, and over it
 
     def note(self, doubts: Iterable[Doubt]) -> None:
         self._doubts += doubts
@@ -37,11 +38,18 @@ class Caution:
             self._doubts.popleft()
         return self._doubts[0].kind if self._doubts and self._doubts[0].start_s < end_s else None
 
-    def is_proven(self, start_s: float, end_s: float, score: float) -> bool:
-        """Whether a row is an alarm. One in doubt is not, until the score has been high for CONFIRM_S."""
-        is_high, is_doubtful = score >= self._threshold, self.doubt_in(start_s, end_s) is not None
-        self._high_since_s = min(self._high_since_s, start_s) if is_high else math.inf
-        return is_high and (not is_doubtful or end_s - self._high_since_s >= CONFIRM_S)
+    def alarm_since(self, start_s: float, end_s: float, score: float) -> float | None:
+        """If a row is an alarm, from when. One in doubt is not, until the score has been up for CONFIRM_S."""
+        if score < self._threshold - RELEASE:
+            self._up_since_s = self._high_since_s = math.inf
+            return None
+        self._up_since_s = min(self._up_since_s, start_s)
+        if score < self._threshold:
+            return None
+        self._high_since_s = min(self._high_since_s, start_s)
+        if self.doubt_in(start_s, end_s) is None:
+            return start_s
+        return max(self._high_since_s, start_s - CONFIRM_S) if end_s - self._up_since_s >= CONFIRM_S else None
 
 
 def told(cause: Cause, doubt: str | None) -> Cause:

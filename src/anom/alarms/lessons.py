@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
+from anom.alarms.caution import RELEASE
 from anom.alarms.evidence import Evidence, Scores
-from anom.alarms.tracking import RELEASE
 from anom.common.arrays import group_max, require_shape
 
 HEADROOM = 1.5  # times the taught excess over the threshold, so that the next alarm like it is quiet too

@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.caution import Caution
+from anom.alarms.caution import RELEASE, Caution
 from anom.alarms.channel import Channel
 from anom.alarms.events import Event, Update
 from anom.alarms.evidence import DURATION, Cause, Evidence, Scores, ToInput
 from anom.common import phrases
 
-RELEASE = 1.0  # an open event lasts while its score stays within this of the threshold
 AFTERMATH = 4.0  # times `merge_s`, for which what an offence brings with it is still put down to it
 SAME_PLACE, DRIFT_PER_S = 1.0, 3.0  # reaches: from an event's last box, and in a crowd more for each second since
 SAME_SPOT = 0.3  # reaches, within which something that stands has not moved
@@ -27,7 +26,7 @@ class Row(NamedTuple):
     start_s: float
     end_s: float
     known_s: float
-    may_open: bool = True  # an event; else it can only keep one going
+    alarm_since_s: float | None  # None if it is no alarm, and can only keep an event going
 
 
 class Sighting(NamedTuple):
@@ -92,7 +91,7 @@ class EventTracker:
         # Those that are tied to a place claim their events first.
         for sighting in sorted(sightings, key=lambda sighting: (sighting.cause.scene_wide, -sighting.score)):
             forerunner, own = self._forerunner(sighting.cause, row), self._continued(sighting, row)
-            if not own and row.may_open and (sighting.cause.is_plain or not forerunner):
+            if not own and (sighting.cause.is_plain or not forerunner):
                 own = self._opened(sighting, sightings, row, to_input)
             for item in filter(None, (forerunner, own)):
                 self._extend(item, sighting, row, to_input, is_first=item.id not in touched)
@@ -153,10 +152,12 @@ class EventTracker:
 
     def _opened(self, sighting: Sighting, beside: list[Sighting], row: Row, to_input: ToInput) -> _Open | None:
         cause = sighting.cause
-        if sighting.score < self.rules.threshold or any((cause.kind, track) in self._excused for track in cause.tracks):
+        if row.alarm_since_s is None or sighting.score < self.rules.threshold:
+            return None
+        if any((cause.kind, track) in self._excused for track in cause.tracks):
             return None
         named = self._root_of(sighting, beside)
-        began_s, self._count = min(row.start_s, named.cause.since_s), self._count + 1
+        began_s, self._count = min(row.alarm_since_s, named.cause.since_s), self._count + 1
         shown = cause.mapped(to_input)
         event = Event(
             *(self._source, began_s, row.end_s, row.known_s, row.start_s, -math.inf, shown.x, shown.y, shown.box),

@@ -100,7 +100,7 @@ class Aligner:
     def _seek(self, frame: Frame, is_calm: bool) -> None:
         """Only a calm picture can be judged another camera's, since a crowd may be hiding the view."""
         self._sought_s = frame.time_s
-        shift = self._view.locate(frame.pyramid)
+        shift = self._view.locate(frame.pyramid, self._shift)
         if shift is not None or (self._any_view and is_calm):
             self.is_recognised, self.is_strange = True, False
             self._start(frame, self._shift if shift is None else shift)

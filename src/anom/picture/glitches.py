@@ -1,36 +1,53 @@
 """Telling a bad frame from the start of real movement, which goes on in the next frame."""
 
+import math
+
 import cv2
 from numpy import ndarray
 
-SUDDEN_SHARE, SUDDEN_TIMES = 0.003, 2.0  # of all cells, beyond so many times the usual number that start to move
+SUDDEN_SHARE, SHAKEN_SHARE = 0.003, 0.02  # of all cells, beyond twice the usual number that start to move
 USUAL_STEPS = 8  # over which that number is averaged
+SURGE, LEAST_SURGE = 1.7, 3000.0  # times the last step's rate of change, plus so many grey levels a second
 UNDONE, OVER = 0.4, 0.6  # of a sudden change: what is left when its frame is skipped, and what goes on after it
 
 
 class Onsets:
-    """Counts the cells that start to move, away from those that already did. Arrays are by cell, not 0 where moving."""
+    """Compares steps with those before. A step's `change` is by cell, and 0 where no body moves."""
 
     def __init__(self) -> None:
-        self._quiet: ndarray | None = None
-        self._usual = 0.0
+        self._quiet: ndarray | None = None  # 255 away from the cells that moved in the last step
+        self._usual, self._rate = 0.0, math.inf
 
-    def _unusual(self, moving: ndarray) -> float:
-        return cv2.countNonZero(moving if self._quiet is None else moving & self._quiet) - self._usual
+    def _n_started(self, change: ndarray) -> float:
+        """The cells that start to move, beyond the usual number."""
+        return cv2.countNonZero(change if self._quiet is None else change & self._quiet) - self._usual
 
-    def is_sudden(self, moving: ndarray) -> bool:
-        return self._unusual(moving) > SUDDEN_SHARE * moving.size + (SUDDEN_TIMES - 1) * self._usual
+    def is_sudden(self, change: ndarray, is_shaken: bool) -> bool:
+        """Whether much starts to move at once. Steadying leaves some flicker, so it takes more if it `is_shaken`."""
+        return self._n_started(change) > (SHAKEN_SHARE if is_shaken else SUDDEN_SHARE) * change.size + self._usual
+
+    def is_surge(self, change: ndarray, step_s: float) -> bool:
+        """Whether all that moves seems to have gone much further than its pace allows."""
+        return _rate_of(change, step_s) > SURGE * self._rate + LEAST_SURGE
 
     def was_torn(self, sudden: ndarray, across: ndarray) -> bool:
         """`across` is from the frame before the sudden one to the frame after it."""
-        return self._unusual(across) < UNDONE * self._unusual(sudden)
+        return self._n_started(across) < UNDONE * self._n_started(sudden)
 
-    def was_jump(self, sudden: ndarray, following: ndarray) -> bool:
-        """Whether the picture changed once and stayed so, as at a cut."""
-        return self._unusual(following) < OVER * self._unusual(sudden)
+    def was_cut(self, sudden: ndarray, following: ndarray) -> bool:
+        """Whether the picture changed once and stayed so."""
+        return self._n_started(following) < OVER * self._n_started(sudden)
 
-    def note(self, moving: ndarray) -> None:
+    def was_skip(self, following: ndarray, step_s: float) -> bool:
+        """Whether a surge is over at once: frames were lost, and the clock does not show it."""
+        return _rate_of(following, step_s) < (1 + SURGE) / 2 * self._rate
+
+    def note(self, change: ndarray, step_s: float) -> None:
         """A step that was taken for real."""
         if self._quiet is not None:
-            self._usual += self._unusual(moving) / USUAL_STEPS
-        self._quiet = cv2.compare(cv2.dilate(moving, None), 0, cv2.CMP_EQ)
+            self._usual += self._n_started(change) / USUAL_STEPS
+        self._quiet, self._rate = cv2.compare(cv2.dilate(change, None), 0, cv2.CMP_EQ), _rate_of(change, step_s)
+
+
+def _rate_of(change: ndarray, step_s: float) -> float:
+    return cv2.sumElems(change)[0] / step_s

@@ -9,6 +9,7 @@ from anom.sources.video.frames import Pyramid
 
 LONGEST_BRIDGE_S = 10.0  # tracks and open events outlive a blind spell or a gap up to this long
 LONG_STEP_S = 0.17  # over which a body may move too far to be followed
+DOUBTFUL_STEP_S = 0.25  # over which one wrong match could look like a lasting run
 UNNAMED = "unnamed"  # a doubt that is no camera condition
 
 
@@ -42,4 +43,4 @@ class FramePair(NamedTuple):
     @property
     def doubt(self) -> str | None:
         """Why this step's motion needs more proof than usual: a condition, or UNNAMED."""
-        return self.movers and (self.movers.clutter or (UNNAMED if self.step_s > LONG_STEP_S else None))
+        return self.movers and (self.movers.clutter or (UNNAMED if self.step_s > DOUBTFUL_STEP_S else None))

@@ -80,7 +80,8 @@ class Tampering:
             self._focused_s, self.sharpness = time_s, sharpness_of(pyramid)
             is_blurred = self.sharpness < BLURRED * self._trained_sharpness
             outlines = scene if is_recognised else self._trained[-1]
-            self._note("defocused", time_s, is_blurred and correlation(small, outlines) > SAME_OUTLINES)
+            is_same = "defocused" in self._since_s or correlation(small, outlines) > SAME_OUTLINES
+            self._note("defocused", time_s, is_blurred and is_same)
         if "defocused" in self._since_s:  # which flattens texture too
             self.cover, hidden = None, 0.0
         self.is_blinding = self._note("covered", time_s, hidden >= COVERING) and hidden >= BLINDING

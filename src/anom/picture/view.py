@@ -12,11 +12,12 @@ from anom.sources.video.frames import Pyramid
 MAX_LOOKS = 8
 LARGEST_SHIFT = 0.1  # of the view
 RECOGNISED = 0.4  # the correlation from which two pictures are surely of one place
+SAME_TILE, LEAST_VISIBLE = 0.55, 0.14  # the same for a tile, and the share of such tiles that is enough
 SHIFT_GAIN = 0.05  # the correlation by which a shift must beat staying in place
 LEVEL = 1  # of the pyramid
 EDGE_SIGMA, SURROUND_SIGMA = 0.8, 6.0  # pixels at that level
 PICTURE_FRAMES = 40  # over which the picture is averaged
-SPECK_TILES = 8, 6  # across and down
+TILES = 8, 6  # across and down
 USUAL_SPECKS, SPECKS_OVER_MEDIAN = 0.1, 2.0  # the share of the time, and times the median tile's, at which they belong
 
 
@@ -25,6 +26,10 @@ def _edges(pyramid: Pyramid) -> ndarray:
     grey = pyramid[LEVEL]
     strength = np.sqrt(cv2.magnitude(cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)))
     return cv2.GaussianBlur(strength, (0, 0), EDGE_SIGMA) - cv2.GaussianBlur(strength, (0, 0), SURROUND_SIGMA)
+
+
+def _tile_means(values: ndarray) -> ndarray:
+    return cv2.resize(values, TILES, interpolation=cv2.INTER_AREA)
 
 
 @dataclass
@@ -36,7 +41,7 @@ class View:
     counts: ndarray  # of the frames in each look
     match_sum: float = 0.0
     n_matches: int = 0
-    specks: ndarray = field(default_factory=lambda: np.zeros(SPECK_TILES[::-1]))  # how often each tile had any
+    specks: ndarray = field(default_factory=lambda: np.zeros(TILES[::-1]))  # how often each tile had any
     n_speck_checks: int = 0
 
     def __post_init__(self) -> None:
@@ -44,7 +49,7 @@ class View:
         width, height = self.size
         require_shape(self.counts, None)
         require_shape(self.looks, len(self.counts), height >> LEVEL, width >> LEVEL)
-        require_shape(self.specks, *SPECK_TILES[::-1])
+        require_shape(self.specks, *TILES[::-1])
         if width % 16 or height % 16 or not 0 < width * height <= 1 << 20 or not len(self.counts):
             raise ValueError("the analysis size is out of range")
         if self.picture.dtype != np.uint8 or self.looks.dtype != np.float32:
@@ -70,11 +75,23 @@ class View:
             return best, look, (0, 0)
         return best, look, ((column - across) << LEVEL, (row - down) << LEVEL)
 
-    def locate(self, pyramid: Pyramid) -> tuple[int, int] | None:
+    def locate(self, pyramid: Pyramid, last_shift: tuple[float, float] = (0, 0)) -> tuple[float, float] | None:
         """How far the picture has shifted, or None if it shows another place."""
-        match, _, shift = self._match(_edges(pyramid))
+        edges = _edges(pyramid)
+        match, _, shift = self._match(edges)
         usual = self.match_sum / max(self.n_matches, 1)
-        return None if usual >= RECOGNISED > match and match < usual / 2 else shift
+        if not (usual >= RECOGNISED > match and match < usual / 2):
+            return shift if match >= RECOGNISED else last_shift
+        return last_shift if self._visible_share(edges, last_shift) >= LEAST_VISIBLE else None
+
+    def _visible_share(self, edges: ndarray, shift: tuple[float, float]) -> float:
+        """Of the tiles, those that show the view, where people may hide the rest."""
+        edges = np.roll(edges, [-round(along) >> LEVEL for along in shift], (1, 0))
+        scale = _tile_means(edges * edges)
+        return max(
+            float(np.mean(_tile_means(edges * look) > SAME_TILE * np.sqrt(scale * _tile_means(look * look))))
+            for look in self.looks
+        )
 
     def learn(self, pyramid: Pyramid) -> None:
         """Add a frame that is already aligned."""
@@ -92,14 +109,10 @@ class View:
 
     def learn_specks(self, specks: ndarray) -> None:
         """Where things are as small as snowflakes, such as far vehicles or leaves in the sun. `specks` is by cell."""
-        self.specks += _tiles_with(specks)
+        self.specks += _tile_means(specks) > 0
         self.n_speck_checks += 1
 
     def count_odd_specks(self, specks: ndarray) -> int:
         """The tiles that have specks where things are not so small. What falls everywhere alike is never usual."""
         is_usual = self.specks > USUAL_SPECKS * self.n_speck_checks + SPECKS_OVER_MEDIAN * np.median(self.specks)
-        return int(np.count_nonzero(_tiles_with(specks) & ~is_usual))
-
-
-def _tiles_with(cells: ndarray) -> ndarray:
-    return cv2.resize(cells, SPECK_TILES, interpolation=cv2.INTER_AREA) > 0
+        return int(np.count_nonzero((_tile_means(specks) > 0) & ~is_usual))

@@ -13,12 +13,12 @@ from anom.sources.video.frames import Pyramid, build_pyramid
 
 CHECK_EVERY_S = 0.5
 SURGE, SURGE_CELLS = 1.3, 20  # times the changed cells at the last check, plus so many, bring the next one forward
-GLIMPSE_S, LASTS_S = 1.0, 3.0  # after a first sign of either, and after one that confirms it
+GLIMPSE_S, LASTS_S = 1.0, 5.0  # after a first sign of either, and after one that confirms it
 SPECK, STRAND = np.ones((5, 5), np.uint8), np.ones((9, 9), np.uint8)  # pixels: what is thinner than these
 BRIGHTER, FAINTEST = 14, 8  # grey levels
 HEAVY_TILES, LIGHT_TILES = 12, 5  # of the view's, with specks where training saw none: at once, or on average
 AVERAGED_CHECKS = 4
-STRAND_LENGTH, STRAND_WIDTH = 24, 3.0  # pixels at half size: a strand is at least so long, and at most so wide
+STRAND_LENGTH, STRAND_WIDTH = 28, 3.5  # pixels at half size: a strand is at least so long, and at most so wide
 
 
 def _opened(grey: ndarray, element: ndarray) -> ndarray:
@@ -46,18 +46,15 @@ def find_specks(before: ndarray, after: ndarray, background: ndarray) -> ndarray
     return bright & ~cv2.dilate(large | dark, SPECK)
 
 
-def has_strands(before: ndarray, after: ndarray, background: ndarray, trained: ndarray) -> bool:
-    """Whether anything long, thin and bright moves, with only background beside it.
-
-    The pictures are of half size. A web that was there from the start is in the `background`, but was not `trained` on.
-    """
-    solid = _opened(after, SPECK)
-    ridges = cv2.subtract(cv2.subtract(after, solid), cv2.dilate(cv2.subtract(trained, _opened(trained, SPECK)), None))
-    beside = cv2.dilate(cv2.absdiff(solid, _opened(background, SPECK)), None)
-    thin = (ridges > FAINTEST) & (cv2.subtract(after, before) > FAINTEST // 2) & (beside < BRIGHTER)
-    stats = cv2.connectedComponentsWithStats(thin.view(np.uint8))[2][1:]
-    length = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
-    return bool(((length >= STRAND_LENGTH) & (stats[:, cv2.CC_STAT_AREA] <= STRAND_WIDTH * length)).any())
+def has_strands(before: ndarray, after: ndarray, background: ndarray) -> bool:
+    """Whether anything long, thin and bright moves, with only background beside it. The pictures are of half size."""
+    excess = cv2.subtract(after, background)
+    beside = cv2.dilate(cv2.absdiff(_opened(after, SPECK), _opened(background, SPECK)), None)
+    thin = (excess - _opened(excess, SPECK) > FAINTEST) & (beside < BRIGHTER)
+    n_parts, parts, stats, _ = cv2.connectedComponentsWithStats(thin.view(np.uint8))
+    area, length = stats[:, cv2.CC_STAT_AREA], np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
+    n_moved = np.bincount(parts[thin & (cv2.absdiff(after, before) > FAINTEST // 2)], minlength=n_parts)
+    return bool(((length >= STRAND_LENGTH) & (area <= STRAND_WIDTH * length) & (n_moved >= length / 2)).any())
 
 
 class _Sign:
@@ -105,7 +102,7 @@ class Weather:
         self._usual_tiles += (min(n_tiles, HEAVY_TILES) - self._usual_tiles) / AVERAGED_CHECKS
         if n_tiles >= HEAVY_TILES or min(n_tiles, self._usual_tiles) >= LIGHT_TILES:
             self._falling.note(time_s)
-        if has_strands(before[1], after[1], background[1], cv2.pyrDown(self._view.picture)):
+        if has_strands(before[1], after[1], background[1]):
             self._web.note(time_s)
 
     def cleared(self, time_s: float, pyramid: Pyramid, background: ndarray) -> Pyramid:

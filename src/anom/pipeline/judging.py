@@ -4,10 +4,10 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.calibration import LOWEST_SCORE
-from anom.alarms.caution import told
+from anom.alarms.caution import RELEASE, told
 from anom.alarms.events import Update
 from anom.alarms.evidence import Evidence, Scores, ToInput
-from anom.alarms.tracking import RELEASE, EventRules, EventTracker, Row, Sighting
+from anom.alarms.tracking import EventRules, EventTracker, Row, Sighting
 from anom.common.arrays import group_max
 from anom.pipeline.blocks import Block
 from anom.pipeline.fitted import Fitted
@@ -54,12 +54,12 @@ def judge(
     rows["score"] = group_max(evidence.row, scores.worst, len(rows), LOWEST_SCORE)
     updates: list[Update] = []
     for index, (start_s, end_s, score, _) in enumerate(rows.tolist()):
-        is_alarm = tracker.caution.is_proven(start_s, end_s, score)
-        if is_alarm or tracker.active:
-            row = Row(start_s, end_s, float(evidence.known_s[index]), may_open=is_alarm)
+        since_s = tracker.caution.alarm_since(start_s, end_s, score)
+        if since_s is not None or tracker.active:
+            row = Row(start_s, end_s, float(evidence.known_s[index]), since_s)
             updates += tracker.close(start_s - rules.merge_s)
             in_event, news = tracker.observe(row, _sightings(evidence, scores, index, tracker), to_input)
-            rows["alarm"][index] = is_alarm or in_event
+            rows["alarm"][index] = since_s is not None or in_event
             updates += news
     return rows, updates
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.tracking import RELEASE
+from anom.alarms.caution import RELEASE
 from anom.common.arrays import run_starts
 from anom.pipeline.blocks import concatenated, grouped
 from anom.pipeline.fitted import Fitted

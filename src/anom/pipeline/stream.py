@@ -89,6 +89,11 @@ class Stream:
                 updates = self._judge_blocks([block])
             yield updates
 
+    def pause(self) -> list[Update]:
+        """Score what is pending, while no input comes. Tracks and open events go on if it is back soon."""
+        self.sampler.interrupt()
+        return self._judge_blocks(self._extraction.finish())
+
     def close(self, end_s: float | None = None) -> list[Update]:
         """Score what is pending and end open events. Input may go on afterwards, as after an outage."""
         self.sampler.interrupt()

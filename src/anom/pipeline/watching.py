@@ -13,6 +13,7 @@ from numpy import ndarray
 from anom.alarms.events import Event, Update
 from anom.common.threads import single_threaded_libraries
 from anom.errors import InputError
+from anom.picture.pairs import LONGEST_BRIDGE_S
 from anom.pipeline.account import settle
 from anom.pipeline.stream import Stream
 from anom.sources.inputs import Footage, Recording
@@ -109,11 +110,13 @@ class _Watch:
                 self._tell_conditions(frame.time_s)
                 self._tell_problem()
             elif now - seen_at > 2 * LONGEST_STEP_S:
-                yield from map(self._illustrated, self._stream.close())
+                is_over = now - seen_at > LONGEST_BRIDGE_S
+                yield from map(self._illustrated, self._stream.close() if is_over else self._stream.pause())
             if now - beat_at >= HEARTBEAT_S:
                 beat_at, log = now, self._log
                 figures = {"analysed_s": round(log.analysed_s, 1), "blind_s": round(log.blind_s, 1)}
                 counts = {"dropped_frames": log.dropped_frames, "decode_errors": log.decode_errors}
+                counts |= {"bridged_frames": log.torn_frames + log.repeated_frames + log.lost_frames}
                 self._notify(
                     {
                         "type": "heartbeat",
