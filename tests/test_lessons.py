@@ -33,16 +33,14 @@ def test_a_taught_crowd_alarm_and_its_like_are_gone_and_real_incidents_are_still
     assert [event.kind for event in crowd.detect(clean_video).events] == ["running"]
 
 
-def test_teaching_a_sweep_of_light_costs_no_bicycle(crowd):
-    lit, bicycle = frames_of(5, seed=6), frames_of(8, Incident("fast_mover", 3), seed=4)
-    for index, frame in enumerate(lit):
-        left = 24 * index % 300
-        frame[150:235, left : left + 20] = (
-            np.random.default_rng(0).integers(150, 255, (17, 4, 1)).repeat(5, 0).repeat(5, 1)
-        )
-    assert kinds(crowd, lit)
-    crowd.partial_fit(lit, fps=10)
-    assert not kinds(crowd, lit)
+def test_teaching_a_door_that_slides_across_the_path_costs_no_bicycle(crowd):
+    sliding, bicycle = frames_of(5, seed=6), frames_of(8, Incident("fast_mover", 3), seed=4)
+    door = np.random.default_rng(0).integers(150, 255, (17, 4, 1)).repeat(5, 0).repeat(5, 1)
+    for index, frame in enumerate(sliding):
+        frame[150:235, 300 - 6 * index : 320 - 6 * index] = door
+    assert kinds(crowd, sliding)
+    crowd.partial_fit(sliding, fps=10)
+    assert not kinds(crowd, sliding)
     assert kinds(crowd, bicycle) == ["fast_mover"]
 
 

@@ -147,6 +147,9 @@ class EventTracker:
         if cause.drive and cause.is_identified:
             # A vehicle that the tracker lost comes back under another id, having never been seen beside itself.
             return cause.drive.times_s[0] > latest.time_s and _distance(latest, cause) <= SAME_PLACE * reach
+        if cause.drive and cause.drive.times_s[0] > latest.time_s:  # our own tracker may have lost it for a moment
+            x, y = cause.drive.path[0]
+            cause = min(cause, replace(cause, x=x, y=y), key=lambda own: _distance(latest, own))
         drift = 0.0 if cause.drive else DRIFT_PER_S * abs(cause.time_s - latest.time_s)
         return _distance(latest, cause) <= (SAME_PLACE + drift) * reach
 

@@ -6,6 +6,7 @@ import cv2
 from numpy import ndarray
 
 SUDDEN_SHARE, SHAKEN_SHARE = 0.003, 0.02  # of all cells, beyond twice the usual number that start to move
+LARGE_SHARE = 0.01
 USUAL_STEPS = 8  # over which that number is averaged
 SURGE, LEAST_SURGE = 1.7, 3000.0  # times the last step's rate of change, plus so many grey levels a second
 UNDONE, OVER = 0.4, 0.6  # of a sudden change: what is left when its frame is skipped, and what goes on after it
@@ -25,6 +26,10 @@ class Onsets:
     def is_sudden(self, change: ndarray, is_shaken: bool) -> bool:
         """Whether much starts to move at once. Steadying leaves some flicker, so it takes more if it `is_shaken`."""
         return self._n_started(change) > (SHAKEN_SHARE if is_shaken else SUDDEN_SHARE) * change.size + self._usual
+
+    def is_large(self, change: ndarray) -> bool:
+        """Whether it is too much for a bird or the flicker of a keyframe."""
+        return self._n_started(change) > LARGE_SHARE * change.size
 
     def is_surge(self, change: ndarray, step_s: float) -> bool:
         """Whether all that moves seems to have gone much further than its pace allows."""

@@ -26,7 +26,10 @@ class Queues:
         stood = np.logical_and.accumulate(take_or(~tokens.travelling, trails, False), 1)
         stood_s = (take_or(moments.token_s, trails, 0) * stood).sum(1)
         place = tokens.motion.position[last] / tokens.grid.cell
-        ahead = (place - place[:, None]) / _road_heading(situation, last)[:, None]
+        # In a junction the road runs every way, so a vehicle's own last heading comes first.
+        arrival = take_or(tokens.motion.velocity * tokens.travelling, trails[np.arange(len(last)), stood.argmin(1)], 0)
+        heading = np.where(arrival == 0, _road_heading(situation, last), np.exp(1j * np.angle(arrival)))
+        ahead = (place - place[:, None]) / heading[:, None]
         gap, aside = ahead.real, np.abs(ahead.imag)
         in_line = (gap >= SHORTEST_GAP) & (gap <= LONGEST_GAP) & (aside <= HALF_WIDTH + BEND * gap)
         self._waits_behind = in_line & (stood_s + SOONER_S >= stood_s[:, None])

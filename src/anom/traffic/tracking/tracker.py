@@ -38,6 +38,7 @@ JOINING_SPEED, JOINING_SHARE = 2, 0.2  # by which a new corner's velocity may di
 MERGING_SHARE = 0.1  # the same for two groups
 CENTRING_S = 0.015  # in each frame, the centre may drift by this much of the vehicle's travel
 TIDY_EVERY_S = 0.5
+GHOST_S = 1.5  # after which what stands, and is no tracked vehicle, is the road
 
 # A corner's fields. It was born at START. OFFSET leads from it to its vehicle's centre.
 XY, VELOCITY, START, OFFSET = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8)
@@ -204,6 +205,7 @@ class VehicleTracker:
         is_scenery = _mismatch(follow(grey, background.picture, points, np.zeros_like(points), 1)) < ROAD_MISMATCH
         is_scenery[MOST_STANDING:] = True
         self._corners = np.delete(self._corners, standing[is_scenery], 0)
+        background.patience_s = GHOST_S
         covered = np.zeros(self._watched.shape, np.uint8)
         covered[self._cells(self._corners[self._corners[:, VEHICLE] > 0, XY])] = 1
         background.held = cv2.resize(
