@@ -12,7 +12,7 @@ add_project_arguments(
 
 kernels = [
   'advection', 'areas', 'background', 'bodies', 'chains', 'contents', 'flow', 'gibbs', 'leaps', 'likelihood',
-  'markov', 'maxima', 'pose', 'resampling', 'search', 'splatting', 'spots', 'vector',
+  'markov', 'maxima', 'pose', 'resampling', 'scaling', 'search', 'splatting', 'spots', 'vector',
 ]
 foreach kernel : kernels
   py.extension_module(

@@ -9,7 +9,7 @@ include "common.pxi"
 include "cells.pxi"
 
 cdef enum:
-    SIDE = 8  # of the window around a cell
+    SIDE = 8  # of a window, which is 2 x 2 cells
     AREA = SIDE * SIDE
     N_PLANES = 5  # see `read_window`
     LEVELS = 256
@@ -128,39 +128,55 @@ cdef inline Seen classify(uint8_t* window, const uint8_t* scene, const Detail* b
 
 def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after not None,
                 const uint8_t[:, ::1] background not None, const uint8_t[:, ::1] change not None, Limits limits):
-    """What each cell with a `change` holds. Returns four masks of 0 and 1: a body in either frame, a body in
-    `before`, a bright blur in either, and light in `after`.
+    """What each cell with a `change` holds.
 
-    A cell is judged by its own detail: that part of the squared gradient (slope) and Laplacian (bend) in the 8 x 8
-    window around it which the background, made brighter or fainter, does not explain. `limits` is a mapping. A body
+    Returns
+    -------
+    moving : the change where either frame has a body, and 0 elsewhere
+    leaving : 255 where `before` has one
+    blurs : 1 where either frame has a bright blur
+    n_blurs, n_lit : the number of those, and of the cells in which `after` has light
+
+    Notes
+    -----
+    A cell is judged by its own detail: that part of the squared gradient (slope) and Laplacian (bend) in its window
+    of 2 x 2 cells which the background, made brighter or fainter, does not explain. `limits` is a mapping. A body
     has `slope` a pixel and `share` of the whole slope, a bend of `focus` times its slope, and a mean grey whose squared
     difference from the background's is within `veil` times its bend. A blur has `blur_slope`, and lacks `blur_focus`.
     Light has no detail of its own, and is brighter than the background by `light` grey levels.
     """
     require_cells(before, after)
     require_cells(before, background)
-    cdef Py_ssize_t row, column, at, height = before.shape[0], width = before.shape[1]
+    cdef Py_ssize_t down, across, row, column, at, height = before.shape[0], width = before.shape[1]
     require(CELL * change.shape[0] == height and CELL * change.shape[1] == width, "change must be by cell")
-    require(min(height, width) >= SIDE + 2, "the picture is too small")
-    result = np.zeros((4, change.shape[0], change.shape[1]), np.uint8)
+    require(min(height, width) > SIDE and not (height % SIDE or width % SIDE), "the picture must be whole windows")
+    result = np.zeros((3, change.shape[0], change.shape[1]), np.uint8)
     cdef uint8_t[:, :, ::1] found = result
     cdef Seen first, second
+    cdef Py_ssize_t n_blurs = 0, n_lit = 0
     cdef Detail behind
     cdef uint8_t scene[N_PLANES * AREA]
     cdef uint8_t window[N_PLANES * AREA]
     with nogil:
-        for row in range(change.shape[0]):
-            for column in range(change.shape[1]):
-                if not change[row, column]:
+        for down in range(height // SIDE):
+            for across in range(width // SIDE):
+                row, column = 2 * down, 2 * across
+                if not (change[row, column] | change[row, column + 1]
+                        | change[row + 1, column] | change[row + 1, column + 1]):
                     continue
-                at = min(max(CELL * row - 2, 1), height - SIDE - 1) * width
-                at += min(max(CELL * column - 2, 1), width - SIDE - 1)
+                at = min(max(CELL * row, 1), height - SIDE - 1) * width + min(max(CELL * column, 1), width - SIDE - 1)
                 read_window(&background[0, 0] + at, width, scene)
                 measure(scene, &behind)
                 read_window(&before[0, 0] + at, width, window)
                 first = classify(window, scene, &behind, limits)
                 read_window(&after[0, 0] + at, width, window)
                 second = classify(window, scene, &behind, limits)
-                found[0, row, column], found[1, row, column] = first == BODY or second == BODY, first == BODY
-                found[2, row, column], found[3, row, column] = first == BLUR or second == BLUR, second == LIGHT
-    return result
+                for row in range(2 * down, 2 * down + 2):
+                    for column in range(2 * across, 2 * across + 2):
+                        if change[row, column]:
+                            found[0, row, column] = change[row, column] * (first == BODY or second == BODY)
+                            found[1, row, column] = 255 * (first == BODY)
+                            found[2, row, column] = first == BLUR or second == BLUR
+                            n_blurs += found[2, row, column]
+                            n_lit += second == LIGHT
+    return result[0], result[1], result[2], n_blurs, n_lit

@@ -1,7 +1,5 @@
 """How the camera has moved, from the patches of the background that can be seen."""
 
-from libc.math cimport sqrt
-
 include "common.pxi"
 include "patches.pxi"
 
@@ -38,6 +36,13 @@ cdef inline double squared_miss(const Vote* vote, const double* pose) noexcept n
     return vote.xx * x * x + 2 * vote.xy * x * y + vote.yy * y * y
 
 
+cdef Py_ssize_t count_agreeing(const Vote* votes, Py_ssize_t n, const double* pose, double within) noexcept nogil:
+    cdef Py_ssize_t i, count = 0
+    for i in range(n):
+        count += squared_miss(&votes[i], pose) < within * within
+    return count
+
+
 cdef void improve(const Vote* votes, Py_ssize_t n, double* pose, double width) noexcept nogil:
     """One step of weighted least squares, in which votes that miss by more than `width` count for little."""
     cdef double system[N_TERMS][N_TERMS + 1]
@@ -72,7 +77,7 @@ cdef void improve(const Vote* votes, Py_ssize_t n, double* pose, double width) n
 
 
 def fit_pose(const uint8_t[:, ::1] background not None, const uint8_t[:, ::1] frame not None,
-             const float[:, ::1] probes not None, double[::1] pose not None, int n_steps):
+             const float[:, :] probes not None, double[::1] pose not None, int n_steps):
     """Refine `pose` (in and out), and return how many of the patches at `probes`, (n, 2), agree with it.
 
     A pose is x, y, zoom and roll, all in pixels: the background's point that lies (u, v) half widths from the centre
@@ -80,7 +85,7 @@ def fit_pose(const uint8_t[:, ::1] background not None, const uint8_t[:, ::1] fr
     so that neither what hides the background nor a caption that stays put can sway the result.
     """
     cdef Image first = image_of(background), second = image_of(frame)
-    cdef Py_ssize_t i, batch, start, end, n = probes.shape[0], n_votes = 0, n_agreeing = 0
+    cdef Py_ssize_t i, batch, start, end, n = probes.shape[0], n_votes = 0, n_rounds = N_ROUNDS
     require(probes.shape[1] == 2 and n <= MOST_PROBES and pose.shape[0] == N_TERMS, "too many probes, or no pose")
     cdef Patch patches[BATCH]
     cdef Vote votes[MOST_PROBES]
@@ -102,9 +107,9 @@ def fit_pose(const uint8_t[:, ::1] background not None, const uint8_t[:, ::1] fr
                     votes[n_votes] = Vote((patch.x - centre_x) / half, (patch.y - centre_y) / half, patch.dx, patch.dy,
                                           patch.xx / trace, patch.xy / trace, patch.yy / trace)
                     n_votes += 1
-        for i in range(N_ROUNDS):
+        if 4 * count_agreeing(votes, n_votes, &pose[0], NARROWEST) > 3 * n_votes:  # the camera has hardly moved
+            n_rounds, width = 1, NARROWEST
+        for i in range(n_rounds):
             improve(votes, n_votes, &pose[0], width)
             width = max(width * NARROWING, NARROWEST)
-        for i in range(n_votes):
-            n_agreeing += sqrt(squared_miss(&votes[i], &pose[0])) < 2 * NARROWEST
-    return n_agreeing
+    return count_agreeing(votes, n_votes, &pose[0], 2 * NARROWEST)

@@ -70,6 +70,21 @@ static inline void mismatch_portable(const uint8_t *p, intptr_t stride, float fx
     sums[0] = ex, sums[1] = ey, sums[2] = e1, sums[3] = e2;
 }
 
+/* Each of `n` pixels is the sum of two `picks` from its group's part of `row`, by `weights`. Groups are of eight. */
+static inline void pick_portable(const uint8_t *row, const int32_t *starts, const uint8_t *picks, const int8_t *weights,
+                                 int16_t *out, intptr_t n) {
+    for (intptr_t x = 0; x < n; x++) {
+        const uint8_t *pair = row + starts[x / 8] + picks[2 * x];
+        out[x] = pair[0] * weights[2 * x] + pair[1] * weights[2 * x + 1];
+    }
+}
+
+/* Two such rows as pixels, with `share` / 32768 of the second. */
+static inline void merge_portable(const int16_t *a, const int16_t *b, int16_t share, uint8_t *out, intptr_t n) {
+    for (intptr_t x = 0; x < n; x++)
+        out[x] = (int16_t)(a[x] + (int16_t)((((int16_t)(b[x] - a[x]) * share >> 14) + 1) >> 1) + 32) >> 6;
+}
+
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(_MSC_VER)
 #include <immintrin.h>
 #define AVX2 __attribute__((target("avx2,fma,popcnt"))) static inline
@@ -116,6 +131,21 @@ AVX2 void stamp_avx2(float *plane, intptr_t stride, const float *down, const flo
     for (int y = 0; y < 8; y++, plane += stride) _mm256_storeu_ps(plane, LOAD(plane) + row * down[y]);
 }
 
+AVX2 void pick_avx2(const uint8_t *row, const int32_t *starts, const uint8_t *picks, const int8_t *weights,
+                    int16_t *out, intptr_t n) {
+    for (intptr_t x = 0; x < n; x += 16, starts += 2) {
+        __m256i spans = _mm256_set_m128i(_mm_loadu_si128((const __m128i *)(row + starts[1])),
+                                         _mm_loadu_si128((const __m128i *)(row + starts[0])));
+        __m256i pairs = _mm256_shuffle_epi8(spans, _mm256_loadu_si256((const __m256i *)(picks + 2 * x)));
+        __m256i sums = _mm256_maddubs_epi16(pairs, _mm256_loadu_si256((const __m256i *)(weights + 2 * x)));
+        _mm256_storeu_si256((__m256i *)(out + x), sums);
+    }
+}
+
+AVX2 void merge_avx2(const int16_t *a, const int16_t *b, int16_t share, uint8_t *out, intptr_t n) {
+    merge_portable(a, b, share, out, n);
+}
+
 AVX2 __m256 pixels(const uint8_t *p) {
     return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)p)));
 }
@@ -160,6 +190,8 @@ AVX2 void mismatch_avx2(const uint8_t *p, intptr_t stride, float fx, float fy, c
 static inline int has_avx2(void) { return 0; }
 #define draw_avx2 draw_portable
 #define exponentiate_avx2 exponentiate_portable
+#define pick_avx2 pick_portable
+#define merge_avx2 merge_portable
 #define stamp_avx2 stamp_portable
 #define template_avx2 template_portable
 #define mismatch_avx2 mismatch_portable

@@ -30,6 +30,7 @@ from anomcore import (
 )
 from anomcore.background import learn_background
 from anomcore.resampling import resample
+from anomcore.scaling import Scaler
 from anomcore.search import search_patches
 from anomcore.splatting import Splatter
 
@@ -98,6 +99,7 @@ CALLS = {
         filled("f8", 3, 2, 3),
         *[1.0] * 4,
     ),
+    "Scaler": (lambda old, w, h, grey: Scaler(old, (w, h)).scaled(grey), 32, 16, 9, GREY),
     "resample": (resample, filled("f4", 9), np.array([0, 4]), np.array([4, 5]), 6),
     "Splatter": (
         lambda h, w, sigma, particles: Splatter((h, w), sigma).splat(particles),

@@ -25,8 +25,8 @@ class Blobs(NamedTuple):
     @property
     def blamed_box(self) -> tuple[float, float, float, float]:
         """The box around all that are blamed."""
-        x0, y0, x1, y1 = self.boxes[self.blamed].T
-        return float(x0.min()), float(y0.min()), float(x1.max()), float(y1.max())
+        x0, y0, x1, y1 = self.boxes[self.blamed].T.tolist()
+        return min(x0), min(y0), max(x1), max(y1)
 
     def mapped(self, to_input: ToInput) -> "Blobs":
         return self._replace(boxes=to_input(self.boxes.reshape(-1, 2)).reshape(-1, 4))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -75,6 +75,11 @@ class EventTracker:
     @property
     def active(self) -> bool:
         return bool(self._open)
+
+    def swallowed_kinds(self, time_s: float) -> set[str]:
+        """The kinds of evidence that, wherever they are, belong to an open event that fills the scene."""
+        kinds = [item.event.kind for item in self._open if time_s - item.own_s <= self.rules.merge_s]
+        return {own for kind in filter(self.rules.fills_scene, kinds) for own in self.rules.channels[kind].brings}
 
     def standing_at(self, kind: str, places: ndarray) -> ndarray:
         """Whether each of `places`, (n, 2), is where an open event of this kind last was."""
@@ -184,24 +189,27 @@ class EventTracker:
     def _extend(self, item: _Open, sighting: Sighting, row: Row, to_input: ToInput, is_first: bool) -> None:
         event, cause = item.event, sighting.cause
         is_own = self._is_own(item, sighting)
+        changes: dict[str, Any] = {"end_s": row.end_s}
         if is_own or self._same_offender(item, cause) or not event.trail:
-            shown = cause.mapped(to_input)
-            if sighting.score > event.score:
+            is_peak = sighting.score > event.score
+            shown = cause.mapped(to_input) if is_peak or is_first else cause
+            ids = cause.track_ids + event.track_ids if is_peak else event.track_ids + cause.track_ids
+            changes["track_ids"] = tuple(dict.fromkeys(ids))[:MAX_IDS]
+            if is_peak:
                 peak_s = min(max(cause.time_s, row.start_s), row.end_s)
-                ids = cause.track_ids + event.track_ids
-                event = replace(
-                    event, score=sighting.score, peak_s=peak_s, x=shown.x, y=shown.y, box=shown.box, track_ids=ids
-                )
+                changes |= {"score": sighting.score, "peak_s": peak_s, "x": shown.x, "y": shown.y, "box": shown.box}
             if is_first:
-                item.latest, event = cause, replace(event, trail=(*_thinned(event.trail, event.peak_s), shown))
+                item.latest, changes["trail"] = (
+                    cause,
+                    (*_thinned(event.trail, changes.get("peak_s", event.peak_s)), shown),
+                )
             item.tracks = dict.fromkeys([*cause.tracks, *item.tracks][: 2 * MAX_IDS])
-            event = replace(event, track_ids=tuple(dict.fromkeys(event.track_ids + cause.track_ids))[:MAX_IDS])
         if is_own:
             item.own_s, item.reason = row.end_s, max(item.reason, sighting, key=lambda own: own.score)
             until_s = row.end_s + AFTERMATH * self.rules.merge_s
             self._excused |= {(cause.kind, track): until_s for track in cause.held_up}
         reason = item.reason.cause.reason.replace(DURATION, phrases.duration(max(row.end_s - event.start_s, 1)))
-        item.event, item.seen_s = replace(event, end_s=row.end_s, reason=reason), row.end_s
+        item.event, item.seen_s = replace(event, **changes, reason=reason), row.end_s
 
 
 def _distance(earlier: Cause, later: Cause) -> float:

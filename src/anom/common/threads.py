@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import cache
+from itertools import takewhile
 from typing import Any, TypeVar
 
 import cv2
@@ -18,6 +19,7 @@ from anom.errors import InputError
 
 HANDOVER = 16  # items passed between threads at once
 MOST_AHEAD = 4  # handovers
+TURN = 64  # items
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -48,6 +50,27 @@ def map_in_threads(work: Callable[[Item], Outcome], items: Sequence[Item], n_thr
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def in_batches(items: Iterable[Item], length: int) -> Generator[list[Item]]:
+    """What came before a failure is still given."""
+    batch: list[Item] = []
+    try:
+        for item in items:
+            batch.append(item)
+            if len(batch) == length:
+                yield batch
+                batch = []
+    except Exception:
+        yield batch
+        raise
+    yield batch
+
+
+def made_in_turns(items: Iterable[Item]) -> Generator[Item]:
+    """`items`, made many at a time, so that making them and using them each keep the processor's caches."""
+    for batch in in_batches(items, TURN):
+        yield from batch
+
+
 def made_ahead(items: Iterable[Item]) -> Generator[Item]:
     """`items`, made on another thread behind a bounded queue."""
     batches: queue.Queue[Any] = queue.Queue(MOST_AHEAD)
@@ -59,19 +82,12 @@ def made_ahead(items: Iterable[Item]) -> Generator[Item]:
                 return batches.put(item, timeout=0.1)
 
     def produce() -> None:
-        batch: list[Item] = []
         ending: BaseException = StopIteration()
         try:
-            for item in items:
-                batch.append(item)
-                if stop.is_set():
-                    break
-                if len(batch) == HANDOVER:
-                    send(batch)
-                    batch = []
+            for batch in in_batches(takewhile(lambda _: not stop.is_set(), items), HANDOVER):
+                send(batch)
         except BaseException as error:
             ending = error
-        send(batch)
         send(ending)
 
     thread = threading.Thread(target=produce, daemon=True)

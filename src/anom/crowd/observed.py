@@ -1,6 +1,7 @@
 """A block's cuboids as the quantities that the model reasons about."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
@@ -62,9 +63,10 @@ class Observed:
         """Whether each cuboid is more than noise."""
         return self.weight * self.speed > LEAST_MOTION
 
-    def pixel_boxes(self, chosen: slice) -> ndarray:
+    @cached_property
+    def pixel_boxes(self) -> ndarray:
         """(n, 4): x0, y0, x1, y1 in analysis pixels."""
-        return np.column_stack([self.cuboids[name][chosen] for name in ("x0", "y0", "x1", "y1")]) * float(CELL)
+        return np.column_stack([self.cuboids[name] for name in ("x0", "y0", "x1", "y1")]) * float(CELL)
 
     def travel(self, pace: ndarray) -> ndarray:
         """0 to 1: how surely each cuboid is someone going somewhere, so that its heading means something."""

@@ -101,6 +101,6 @@ def _cause(channel: CrowdChannel, crowd: Crowd, window: int, blame: ndarray, cub
         reason = "the movement that was unusual has stopped"
         return Cause(time_s, width / 2, height / 2, (0, 0, width, height), channel.kind, reason, time_s)
     verdict, (x, y) = channel.explain(Moment(crowd, own, blame, cuboid)), (seen.place[cuboid] * CELL).tolist()
-    blobs = Blobs(seen.pixel_boxes(own), seen.cuboids["peak_force"][own].astype(float), verdict.blamed)
+    blobs = Blobs(seen.pixel_boxes[own].copy(), seen.cuboids["peak_force"][own].astype(float), verdict.blamed)
     cause = Cause(time_s, x, y, blobs.blamed_box, verdict.kind, verdict.reason, time_s, blobs=blobs)
     return replace(cause, grown_from=verdict.grown_from, is_plain=verdict.is_plain)

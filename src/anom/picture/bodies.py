@@ -1,5 +1,7 @@
 """Telling bodies from what else changes a picture: light, things on the lens, and what steadying leaves over."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 from numpy import ndarray
@@ -28,6 +30,7 @@ def without_captions(change: ndarray, raw_before: ndarray, raw_after: ndarray) -
     return cv2.copyTo(change, cv2.dilate(change_between(raw_before, raw_after), None))
 
 
+@lru_cache(maxsize=256)
 def limits_for(sharpness: float) -> dict[str, float]:
     crispness = min(max((sharpness / USUAL_SHARPNESS) ** 2, LEAST_CRISPNESS), 1)
     scales = {"focus": crispness, "blur_focus": crispness, "veil": 1 / crispness}
@@ -36,16 +39,17 @@ def limits_for(sharpness: float) -> dict[str, float]:
 
 def find_movers(before: ndarray, after: ndarray, background: ndarray, change: ndarray, sharpness: float) -> Movers:
     """Of the cells with a `change`, those that hold a body."""
-    moving, leaving, blurs, lit = find_bodies(before, after, background, change, limits_for(sharpness))
+    moving, leaving, blurs, n_blurs, n_lit = find_bodies(before, after, background, change, limits_for(sharpness))
     clutter = None
-    if (n_lit := cv2.countNonZero(lit)) >= LIT_SHARE * lit.size:
+    if n_lit >= LIT_SHARE * change.size:
         clutter = "light_change" if n_lit > cv2.countNonZero(moving) else UNNAMED
-    if cv2.countNonZero(blurs) >= LEAST_BLURS:
+    if n_blurs >= LEAST_BLURS:
         blurs &= cv2.boxFilter(blurs, -1, BLUR_SQUARE, normalize=False) >= LEAST_BLURS
         if not clutter and cv2.countNonZero(blurs) >= CLUTTERING_BLURS:
             clutter = "obstructed" if _is_on_lens(change, moving, blurs) else UNNAMED
-        moving &= cv2.dilate(blurs, BLUR_RIM) == 0
-    return Movers(change * moving, 255 * (leaving & moving), clutter)
+        is_clear = cv2.dilate(blurs, BLUR_RIM) == 0
+        moving, leaving = moving * is_clear, leaving * is_clear
+    return Movers(moving, leaving, clutter)
 
 
 def _is_on_lens(change: ndarray, moving: ndarray, blurs: ndarray) -> bool:

@@ -25,7 +25,7 @@ class Bridge:
         if waiting is None:
             return self._offer(self.scene.compare(passed, shot))
         onsets, change = self._onsets, waiting.movers.change
-        is_sudden = onsets.is_sudden(change, waiting.is_shaken)
+        is_sudden = onsets.is_sudden(change)
         if is_sudden and onsets.was_torn(change, (across := self.scene.compare(passed, shot)).movers.change):
             if onsets.is_large(change):
                 self._log.torn_frames += 1
@@ -42,7 +42,7 @@ class Bridge:
 
     def _offer(self, step: Step) -> list[FramePair]:
         change = step.movers.change
-        if self._onsets.is_sudden(change, step.is_shaken) or self._onsets.is_surge(change, step.length_s):
+        if self._onsets.is_sudden(change) or self._onsets.is_surge(change, step.length_s):
             self._waiting = step
             return []
         return [self._pass(step, step.second.time_s)]
@@ -57,7 +57,7 @@ class Bridge:
     def _pass(self, step: Step, known_s: float, is_unbroken: bool = True) -> FramePair:
         self.scene.accept(step, is_unbroken)
         if is_unbroken:
-            self._onsets.note(step.movers.change, step.length_s)
+            self._onsets.note(step.movers.change, step.length_s, step.is_shaken)
         self._passed, movers = step.second, step.movers if is_unbroken else None
         times = step.second.time_s, known_s, step.length_s
         return FramePair(*times, step.before, step.after, movers, self.scene.background, step.second.placement)

@@ -6,7 +6,7 @@ import cv2
 from numpy import ndarray
 
 SUDDEN_SHARE, SHAKEN_SHARE = 0.003, 0.02  # of all cells, beyond twice the usual number that start to move
-LARGE_SHARE = 0.01
+LARGE_SHARE = 0.006
 USUAL_STEPS = 8  # over which that number is averaged
 SURGE, LEAST_SURGE = 1.7, 3000.0  # times the last step's rate of change, plus so many grey levels a second
 UNDONE, OVER = 0.4, 0.6  # of a sudden change: what is left when its frame is skipped, and what goes on after it
@@ -17,15 +17,15 @@ class Onsets:
 
     def __init__(self) -> None:
         self._quiet: ndarray | None = None  # 255 away from the cells that moved in the last step
-        self._usual, self._rate = 0.0, math.inf
+        self._usual, self._rate, self._is_shaken = 0.0, math.inf, False
 
     def _n_started(self, change: ndarray) -> float:
         """The cells that start to move, beyond the usual number."""
         return cv2.countNonZero(change if self._quiet is None else change & self._quiet) - self._usual
 
-    def is_sudden(self, change: ndarray, is_shaken: bool) -> bool:
-        """Whether much starts to move at once. Steadying leaves some flicker, so it takes more if it `is_shaken`."""
-        return self._n_started(change) > (SHAKEN_SHARE if is_shaken else SUDDEN_SHARE) * change.size + self._usual
+    def is_sudden(self, change: ndarray) -> bool:
+        """Whether much starts to move at once. It takes more while the camera shakes, which leaves some flicker."""
+        return self._n_started(change) > (SHAKEN_SHARE if self._is_shaken else SUDDEN_SHARE) * change.size + self._usual
 
     def is_large(self, change: ndarray) -> bool:
         """Whether it is too much for a bird or the flicker of a keyframe."""
@@ -47,8 +47,9 @@ class Onsets:
         """Whether a surge is over at once: frames were lost, and the clock does not show it."""
         return _rate_of(following, step_s) < (1 + SURGE) / 2 * self._rate
 
-    def note(self, change: ndarray, step_s: float) -> None:
+    def note(self, change: ndarray, step_s: float, is_shaken: bool) -> None:
         """A step that was taken for real."""
+        self._is_shaken = is_shaken
         if self._quiet is not None:
             self._usual += self._n_started(change) / USUAL_STEPS
         self._quiet, self._rate = cv2.compare(cv2.dilate(change, None), 0, cv2.CMP_EQ), _rate_of(change, step_s)

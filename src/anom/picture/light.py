@@ -20,8 +20,9 @@ def correlation(first: ndarray, second: ndarray) -> float:
     return float(cv2.matchTemplate(first, second, cv2.TM_CCOEFF_NORMED)[0, 0])
 
 
-def has_changed(before: Pyramid, after: Pyramid) -> bool:
-    if changed_share(before, after) <= LEAST_SHARE:
+def has_changed(before: Pyramid, after: Pyramid, stirred: float) -> bool:
+    """`stirred` is the `changed_share` before steadying, which is usually enough to say no."""
+    if stirred <= LEAST_SHARE or changed_share(before, after) <= LEAST_SHARE:
         return False
     return bool(abs(np.median(after[-1][::2, ::2].astype(np.int16) - before[-1][::2, ::2])) >= LEAST_LEVELS)
 

@@ -16,6 +16,9 @@ from anom.picture.weather import Weather
 from anom.sources.log import SourceLog
 from anom.sources.video.frames import Frame, Pyramid
 
+INSPECT_EVERY_S, WATCH_EVERY_S = 0.95, 0.45  # the lens and the weather: while all is well, and while not
+WEATHER_EVERY_S = 2.5  # since weather that sets in at once is a surge
+SURGE, SURGE_SHARE = 1.5, 0.01  # times the share that changed at the last inspection, plus this, bring one forward
 LINGER_S = 0.5  # for which a blur or a light may be there still, among people who hide it
 STEADY = 2.0  # pixels of shake in a step, beyond which its blur would pass for weather
 
@@ -45,7 +48,8 @@ class Scene:
     def __init__(self, log: SourceLog, view: View, first: Frame, learning: bool, any_view: bool) -> None:
         self._log, self._aligner = log, Aligner(log, view, first, any_view)
         self._tampering, self._weather = Tampering(log, view.picture), Weather(view, learning)
-        self._cluttered_s = -math.inf
+        self._cluttered_s = self._inspected_s = self._surged_s = -math.inf
+        self._stirred, self._is_weather_due = 0.0, True  # at the last inspection, and since
 
     @property
     def background(self) -> Background:
@@ -61,21 +65,35 @@ class Scene:
         """Whether the last frame shows the view as it should be."""
         return self._aligner.is_recognised and not self._tampering.is_suspected
 
-    def look_at(self, frame: Frame) -> Shot:
-        shot = self._aligner.align(frame, self._tampering.is_suspected)
-        if not self._aligner.is_strange:
-            self._tampering.check(shot.time_s, shot.pyramid, self.background, self._aligner.is_recognised)
+    def look_at(self, frame: Frame, stirred: float) -> Shot:
+        """`stirred` is the share of the frame that changed."""
+        shot = self._aligner.align(frame, stirred, self._tampering.is_suspected)
+        is_suspected = self._tampering.is_suspected or self._weather.clutter_at(shot.time_s)
+        is_due = shot.time_s - self._inspected_s >= (WATCH_EVERY_S if is_suspected else INSPECT_EVERY_S)
+        if is_surge := stirred > SURGE * self._stirred + SURGE_SHARE:
+            self._surged_s = shot.time_s
+        if is_due or is_surge:
+            self._is_weather_due |= (
+                bool(is_suspected) or is_surge or shot.time_s - self._weather.checked_s >= WEATHER_EVERY_S
+            )
+            self._inspected_s, self._stirred = shot.time_s, stirred
+            if not self._aligner.is_strange:
+                self._tampering.check_focus(shot.time_s, shot.pyramid, self.background, self._aligner.is_recognised)
+        may_be_covered = is_due or shot.time_s - self._surged_s < LINGER_S or self._tampering.cover is not None
+        if may_be_covered and not self._aligner.is_strange:
+            self._tampering.check_cover(shot.time_s, shot.pyramid, self.background)
         return shot
 
     def compare(self, first: Shot, second: Shot) -> Step:
         before, after, time_s = first.pyramid, second.pyramid, second.time_s
-        is_relit = light.has_changed(before, after)
+        is_relit = light.has_changed(before, after, max(first.stirred, second.stirred))
         table = light.relighting(before, after) if is_relit else None
         before = before if table is None else light.relit(before, table)
         change = bodies.change_between(before[0], after[0])
         movers = self._movers(first, second, before, after, change)
-        if distance(first.pose, second.pose) <= STEADY:
-            self._weather.check(time_s, before, after, self.background.pyramid, movers.change)
+        if self._is_weather_due and distance(first.pose, second.pose) <= STEADY:
+            self._is_weather_due = False
+            self._weather.check(time_s, before, after, self.background.pyramid)
         if clutter := self._weather.clutter_at(time_s):
             before, after = (self._weather.cleared(time_s, own, self.background.picture) for own in (before, after))
             cleared = self._movers(first, second, before, after, bodies.change_between(before[0], after[0]))

@@ -37,7 +37,7 @@ class PictureStage:
         if self._bridge is None or not 0 < frame.time_s - self._seen_s <= LONGEST_BRIDGE_S:
             self._bridge = Bridge(self._log, Scene(self._log, self.view, frame, self._learning, self._any_view))
         scene, self._seen_s = self._bridge.scene, frame.time_s
-        shot = scene.look_at(frame)
+        shot = scene.look_at(frame, self._reception.stirred)
         if scene.blind:
             return self._go_blind(scene.blind, frame.time_s)
         pairs, self.blind = self._bridge.pairs_for(shot, is_broken=frame.fresh or bool(self.blind)), None

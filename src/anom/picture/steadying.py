@@ -1,6 +1,7 @@
 """Taking the camera's own motion out of its frames, to a fraction of a pixel."""
 
 import math
+import operator
 from typing import NamedTuple
 
 import cv2
@@ -16,14 +17,15 @@ from anomcore.pose import fit_pose
 # Lengths are analysis pixels. A pose is x, y, zoom and roll: see `fit_pose`.
 TILES, CANDIDATES = (10, 8), 3  # each tile has one probe, at the best of 3 x 3 places
 LEAST_CONTRAST = 8.0  # see `Match`
-CHOOSE_EVERY_S = 2.0
+CHOOSE_AFTER_S, CHOOSE_EVERY_S = 1.0, 20.0  # at first, and once the background has settled
 LEAST_PROBES, LEAST_VISIBLE = 6, 0.15  # that must agree on a pose: their number, and their share
 SURE = 0.75  # of the share that lately agreed, from which no other pose is tried
 FADING = 0.95  # of that share, in each frame
 NEAR = 0.5  # from its guess, within which a pose needs no coarser look
 LEAST_MOVE = 0.08  # anything less is taken for noise
+LEAST_DRIFT = 0.25  # that is worth starting to resample for
 COARSER = 0.6  # what agreement counts for in a picture of half the size, which is all that a blurred frame can give
-N_STEPS = 4
+N_STEPS, SOME = 4, 3  # one in so many
 
 
 class Fix(NamedTuple):
@@ -35,9 +37,14 @@ def pose_of(shift: tuple[float, float]) -> ndarray:
     return np.array([*shift, 0.0, 0.0])
 
 
+def is_whole(pose: ndarray) -> bool:
+    x, y, zoom, roll = pose.tolist()
+    return not (x % 1 or y % 1 or zoom or roll)
+
+
 def distance(pose: ndarray, other: ndarray) -> float:
     """About the most by which a point of the picture differs between two poses."""
-    x, y, zoom, roll = (pose - other).tolist()
+    x, y, zoom, roll = map(operator.sub, pose.tolist(), other.tolist())
     return math.hypot(x, y) + math.hypot(zoom, roll)
 
 
@@ -56,10 +63,16 @@ def _matrix(pose: ndarray, shape: tuple[int, ...]) -> ndarray:
 
 def steadied(pyramid: Pyramid, pose: ndarray, behind: ndarray) -> Pyramid:
     """The frame as the camera would have seen it at rest. `behind` fills what the frame does not show."""
-    if not pose.any():
+    if not any(pose.tolist()):
         return pyramid
-    grey, flags = behind.copy(), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    cv2.warpAffine(pyramid[0], _matrix(pose, grey.shape), grey.shape[::-1], grey, flags, cv2.BORDER_TRANSPARENT)
+    grey = behind.copy()
+    if is_whole(pose):
+        (height, width), (x, y) = grey.shape, map(int, pose[:2])
+        shown = pyramid[0][max(y, 0) : max(height + y, 0), max(x, 0) : max(width + x, 0)]
+        grey[max(-y, 0) :, max(-x, 0) :][: shown.shape[0], : shown.shape[1]] = shown
+    else:
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        cv2.warpAffine(pyramid[0], _matrix(pose, grey.shape), grey.shape[::-1], grey, flags, cv2.BORDER_TRANSPARENT)
     return build_pyramid(grey)
 
 
@@ -85,11 +98,17 @@ class Steadier:
 
     def find(self, pyramid: Pyramid, guess: ndarray) -> ndarray | None:
         """The pose, or None if too little of the background is seen. One that cannot be told from `guess` is that."""
-        if self._background.age_s - self._chosen_s >= CHOOSE_EVERY_S:
+        if self._background.age_s - self._chosen_s >= min(CHOOSE_AFTER_S + self._chosen_s, CHOOSE_EVERY_S):
             self._probes, self._chosen_s = _choose_probes(self._background.picture), self._background.age_s
         if len(self._probes) < 2 * LEAST_PROBES:  # a bare floor cannot show that it moved
             return guess
-        enough, best = SURE * self._lately_visible, self._fit(pyramid, guess, top=0)
+        enough = SURE * self._lately_visible
+        if is_whole(guess):  # most cameras stand still, which some of the probes are enough to tell
+            pose, some = guess.copy(), self._probes[::SOME]
+            visible = fit_pose(self._background.picture, pyramid[0], some, pose, N_STEPS) / len(some)
+            if visible >= enough and distance(pose, guess) < LEAST_DRIFT:
+                return guess
+        best = self._fit(pyramid, guess, top=0)
         if best.visible < enough or distance(best.pose, guess) > NEAR:
             best = max(best, self._fit(pyramid, guess, top=2), key=lambda fix: fix.visible)
         if best.visible < enough:
@@ -98,14 +117,17 @@ class Steadier:
         if best.visible < max(LEAST_VISIBLE, LEAST_PROBES / len(self._probes)):
             return None
         whole = pose_of((round(best.pose[0]), round(best.pose[1])))  # which needs no resampling
-        return next((pose for pose in (guess, whole) if distance(best.pose, pose) < LEAST_MOVE), best.pose)
+        if distance(best.pose, guess) < (LEAST_DRIFT if is_whole(guess) else LEAST_MOVE):
+            return guess
+        return whole if distance(best.pose, whole) < LEAST_MOVE else best.pose
 
     def _fit(self, pyramid: Pyramid, guess: ndarray, top: int) -> Fix:
         """Refined from the pyramid's level `top` down."""
         pose, fixes = guess / (2 << top), []
         for level in range(top, -1, -1):
             pose = 2 * pose
-            known, probes = self._background.pyramid[level], self._probes / (1 << level)
+            known = self._background.pyramid[level] if level else self._background.picture
+            probes = self._probes / (1 << level) if level else self._probes
             visible = fit_pose(known, pyramid[level], probes, pose, N_STEPS) / len(probes)
             fixes.append(Fix(pose * (1 << level), visible * COARSER**level))
         return max(fixes, key=lambda fix: fix.visible)

@@ -1,7 +1,5 @@
 """A lens that has lost its focus, or is covered."""
 
-import math
-
 import cv2
 import numpy as np
 from numpy import ndarray
@@ -11,8 +9,7 @@ from anom.picture.light import correlation
 from anom.sources.log import SourceLog
 from anom.sources.video.frames import Pyramid, build_pyramid
 
-CONFIRM_S = 1.0  # for which either must last before it is reported
-FOCUS_EVERY_S = 0.45
+CONFIRM_S = 0.9  # for which either must last before it is reported
 BLURRED = 0.45  # of the trained view's sharpness
 SAME_OUTLINES = 0.6  # correlation: a blurred view keeps them, and a covered one does not
 # A cover is judged on the smallest picture, whose pixels are cells. Relief is the range of greys around one.
@@ -27,7 +24,7 @@ RIM = np.ones((9, 9), np.uint8)  # cells around it, where its edge may be
 def sharpness_of(pyramid: Pyramid) -> float:
     """Squared Laplacian over squared gradient. It does not depend on contrast, and at half size hardly on noise."""
     grey = pyramid[1]
-    slope = sum(cv2.norm(cv2.Sobel(grey, cv2.CV_16S, *way, ksize=1), cv2.NORM_L2SQR) for way in ((1, 0), (0, 1)))
+    slope = cv2.norm(grey[2:], grey[:-2], cv2.NORM_L2SQR) + cv2.norm(grey[:, 2:], grey[:, :-2], cv2.NORM_L2SQR)
     return 4 * cv2.norm(cv2.Laplacian(grey, cv2.CV_16S), cv2.NORM_L2SQR) / (slope + 1)
 
 
@@ -66,22 +63,22 @@ class Tampering:
         self.sharpness = self._trained_sharpness = sharpness_of(self._trained)
         self.cover: ndarray | None = None
         self.is_blinding = False
-        self._focused_s = -math.inf  # when the focus was last measured
         self._since_s: dict[str, float] = {}  # of each condition that is suspected
 
     @property
     def is_suspected(self) -> bool:
         return bool(self._since_s)
 
-    def check(self, time_s: float, pyramid: Pyramid, background: Background, is_recognised: bool) -> None:
-        small, scene = pyramid[-1], background.pyramid[-1]
-        self.cover, hidden = find_cover(small, scene)
-        if time_s - self._focused_s >= FOCUS_EVERY_S:
-            self._focused_s, self.sharpness = time_s, sharpness_of(pyramid)
-            is_blurred = self.sharpness < BLURRED * self._trained_sharpness
-            outlines = scene if is_recognised else self._trained[-1]
-            is_same = "defocused" in self._since_s or correlation(small, outlines) > SAME_OUTLINES
-            self._note("defocused", time_s, is_blurred and is_same)
+    def check_focus(self, time_s: float, pyramid: Pyramid, background: Background, is_recognised: bool) -> None:
+        self.sharpness, known = sharpness_of(pyramid), background.pyramid if is_recognised else self._trained
+        is_blurred = self.sharpness < BLURRED * self._trained_sharpness
+        is_blurred = is_blurred and (
+            "defocused" in self._since_s or correlation(pyramid[-1], known[-1]) > SAME_OUTLINES
+        )
+        self._note("defocused", time_s, is_blurred)
+
+    def check_cover(self, time_s: float, pyramid: Pyramid, background: Background) -> None:
+        self.cover, hidden = find_cover(pyramid[-1], background.pyramid[-1])
         if "defocused" in self._since_s:  # which flattens texture too
             self.cover, hidden = None, 0.0
         self.is_blinding = self._note("covered", time_s, hidden >= COVERING) and hidden >= BLINDING

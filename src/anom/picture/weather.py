@@ -11,8 +11,7 @@ from anom.picture.pairs import UNNAMED
 from anom.picture.view import View
 from anom.sources.video.frames import Pyramid, build_pyramid
 
-CHECK_EVERY_S = 0.5
-SURGE, SURGE_CELLS = 1.3, 20  # times the changed cells at the last check, plus so many, bring the next one forward
+APART_S = 0.4  # between two signs that confirm each other
 GLIMPSE_S, LASTS_S = 1.0, 5.0  # after a first sign of either, and after one that confirms it
 SPECK, STRAND = np.ones((5, 5), np.uint8), np.ones((9, 9), np.uint8)  # pixels: what is thinner than these
 BRIGHTER, FAINTEST = 14, 8  # grey levels
@@ -28,22 +27,23 @@ def _opened(grey: ndarray, element: ndarray) -> ndarray:
 
 def _cells_above(grey: ndarray, level: int) -> ndarray:
     """255 for each cell with a pixel above `level`."""
-    peaks = cv2.dilate(grey, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL]
-    return cv2.compare(peaks, level, cv2.CMP_GT)
+    across = cv2.compare(grey, level, cv2.CMP_GT).view(np.uint32)  # four pixels at once
+    return 255 * (across[::CELL] | across[1::CELL] | across[2::CELL] | across[3::CELL] > 0).view(np.uint8)
 
 
-def _thin_arrivals(before: ndarray, after: ndarray) -> tuple[ndarray, ndarray]:
-    """The cells in which something small and bright has just appeared, and those in which something larger moved."""
-    solid = _opened(after, SPECK)
-    thin = _cells_above(cv2.subtract(after, cv2.max(solid, cv2.dilate(before, None))), BRIGHTER)
-    return thin, _cells_above(cv2.absdiff(solid, _opened(before, SPECK)), 2 * BRIGHTER)
+def _thin_arrivals(before: ndarray, after: ndarray, solid: ndarray) -> ndarray:
+    """By pixel, how much brighter `after` is than both its `solid` parts and `before`."""
+    return cv2.subtract(after, cv2.max(solid, cv2.dilate(before, None)))
 
 
 def find_specks(before: ndarray, after: ndarray, background: ndarray) -> ndarray:
     """The cells of new bright specks with nothing else astir beside them. Leaves and limbs make dark ones too."""
-    (bright, large), (dark, _) = _thin_arrivals(before, after), _thin_arrivals(~before, ~after)
-    bright &= _cells_above(cv2.subtract(after, cv2.dilate(background, None)), BRIGHTER)
-    return bright & ~cv2.dilate(large | dark, SPECK)
+    solid = _opened(after, SPECK)
+    specks = _cells_above(_thin_arrivals(cv2.max(before, background), after, solid), BRIGHTER)
+    specks &= ~cv2.dilate(_cells_above(cv2.absdiff(solid, _opened(before, SPECK)), 2 * BRIGHTER), SPECK)
+    if cv2.countNonZero(specks) >= LIGHT_TILES:
+        specks &= ~cv2.dilate(_cells_above(_thin_arrivals(~before, ~after, _opened(~after, SPECK)), BRIGHTER), SPECK)
+    return specks
 
 
 def has_strands(before: ndarray, after: ndarray, background: ndarray) -> bool:
@@ -65,9 +65,9 @@ class _Sign:
         self._seen_s = self._confirmed_s = -math.inf
 
     def note(self, time_s: float) -> None:
-        if CHECK_EVERY_S <= time_s - self._seen_s < LASTS_S or time_s - self._confirmed_s < LASTS_S:
+        if APART_S <= time_s - self._seen_s < LASTS_S or time_s - self._confirmed_s < LASTS_S:
             self._confirmed_s = time_s
-        if time_s - self._seen_s >= CHECK_EVERY_S:
+        if time_s - self._seen_s >= APART_S:
             self._seen_s = time_s
 
     def at(self, time_s: float) -> str | None:
@@ -82,20 +82,15 @@ class Weather:
     def __init__(self, view: View, learning: bool) -> None:
         self._view, self._learning = view, learning
         self._web, self._falling = _Sign("obstructed"), _Sign("precipitation")
-        self._checked_s, self._n_moving, self._usual_tiles = -math.inf, 0, 0.0
+        self.checked_s, self._usual_tiles = -math.inf, 0.0
 
     def clutter_at(self, time_s: float) -> str | None:
         """The condition, or UNNAMED while one is only suspected, or None."""
         signs = self._web.at(time_s), self._falling.at(time_s)
         return next((sign for sign in signs if sign and sign != UNNAMED), signs[0] or signs[1])
 
-    def check(self, time_s: float, before: Pyramid, after: Pyramid, background: Pyramid, moving: ndarray) -> None:
-        """`moving` is by cell, not 0 where what changed would pass for a body."""
-        n_moving = cv2.countNonZero(moving)
-        if time_s - self._checked_s < CHECK_EVERY_S and n_moving < SURGE * self._n_moving + SURGE_CELLS:
-            return
-        self._checked_s, self._n_moving = time_s, n_moving
-        specks = find_specks(before[0], after[0], background[0])
+    def check(self, time_s: float, before: Pyramid, after: Pyramid, background: Pyramid) -> None:
+        self.checked_s, specks = time_s, find_specks(before[0], after[0], background[0])
         if self._learning:
             self._view.learn_specks(specks)
         n_tiles = self._view.count_odd_specks(specks)

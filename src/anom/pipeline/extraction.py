@@ -10,7 +10,7 @@ import numpy as np
 from anom.alarms.caution import Doubt
 from anom.common import phrases
 from anom.common.progress import Progress
-from anom.common.threads import made_ahead
+from anom.common.threads import made_ahead, made_in_turns
 from anom.errors import InputError
 from anom.picture.pairs import FramePair, Placement
 from anom.picture.stage import PictureStage
@@ -128,7 +128,7 @@ class Extraction:
 
     def _read_footage(self, footage: Footage, threaded: bool) -> Iterator[Block]:
         frames, frame = footage.frames(self.sampler), None
-        with closing(made_ahead(frames) if threaded else (frame for frame in frames)) as stream:
+        with closing(made_ahead(frames) if threaded else made_in_turns(frames)) as stream:
             for frame in stream:
                 yield from self.push_frame(frame)
         if frame is None:

@@ -68,6 +68,8 @@ def _sightings(evidence: Evidence, scores: Scores, row: int, tracker: EventTrack
     """The row's suspects that score high enough to keep an event open, or that still stand where one is."""
     suspects = slice(*np.searchsorted(evidence.row, (row, row + 1)).tolist())
     found = set(scores.reaching(tracker.rules.threshold - RELEASE, suspects))
+    for kind in tracker.swallowed_kinds(evidence.start_s[row]):  # explaining is slow, and the worst speaks for all
+        found -= set(sorted((own for own in found if own[1] == kind), key=lambda own: (-own[2], own[0]))[1:])
     for kind, reading in evidence.readings.items():
         if reading.lasting is not None:
             there = reading.lasting[suspects] & tracker.standing_at(kind, reading.places[suspects])

@@ -36,6 +36,7 @@ class Crowd:
         self.usual_speed = (model.maps.speed[self.bins.place] * self.mixture).sum(1)
         self.pace = seen.speed / self.usual_speed
         self.travel = seen.travel(self.pace)
+        self.spot = seen.place @ (1, 1j)
         self.movers = seen.total(seen.weight)  # by window
 
 
@@ -53,23 +54,26 @@ class Moment:
     """One window's cuboids, as a channel explains them. `worst` is the suspect's cuboid, among the block's."""
 
     def __init__(self, crowd: Crowd, own: slice, blame: ndarray, worst: int) -> None:
-        model, seen, place = crowd.model, crowd.seen, crowd.seen.place[worst] * CELL
+        model, seen, place = crowd.model, crowd.seen, crowd.seen.place[worst]
         self.blame, self.pace = blame[own], crowd.pace[own]
         self.velocity, self.weight = seen.velocity[own], seen.weight[own]
         self.worst = worst - own.start
-        self.nearby = np.hypot(*(seen.place[own] * CELL - place).T) <= model.reach
-        self.where = phrases.region(*(place / model.size))
+        self.nearby = np.abs(crowd.spot[own] - crowd.spot[worst]) <= model.reach / CELL
+        (x, y), (width, height) = place.tolist(), model.size
+        self.where = phrases.region(x * CELL / width, y * CELL / height)
         self.training = seen_in(model)
 
     def with_worst(self, blamed: ndarray) -> ndarray:
-        return blamed | (np.arange(len(blamed)) == self.worst)
+        blamed = blamed.copy()
+        blamed[self.worst] = True
+        return blamed
 
     def most_blamed(self, among: ndarray | bool = True) -> ndarray:
         return self.with_worst((self.blame > SHARED_BLAME * self.blame[self.worst]) & among)
 
     def way(self, blamed: ndarray, reverse: bool = False) -> str:
         """Such as "left to right"."""
-        return phrases.direction(*self.velocity[blamed].sum(0) * (-1 if reverse else 1))
+        return phrases.direction(*((-1.0 if reverse else 1.0) * blamed @ self.velocity).tolist())
 
 
 class Verdict(NamedTuple):

@@ -42,6 +42,8 @@ class Decoder:
         unstamped = container.format.flags & av.format.Flags.no_timestamps.value
         self._raw = bool(unstamped or re.search("image2|_pipe$", self._format))
         self._is_indexed = re.match("mov|matroska", self._format) is not None  # and its clock never restarts
+        self._stamps_showing = re.match("mov|matroska|mpegts|rtsp", self._format) is not None
+        self._codec, self._unit_s = codec, float(stream.time_base or 0)
         self.stated_s = None if self._raw else _stated_length_s(container, stream)
         self.endless = endless or (remote and self.stated_s is None and (container.size or 0) <= 0)
         self._fps = fps or (codec.framerate if self._raw else stream.guessed_rate or stream.average_rate or NOMINAL_FPS)
@@ -55,7 +57,7 @@ class Decoder:
         self.n_before_keyframe = 0  # packets
         self.n_fruitless = 0  # packets since the last frame
         self.lost: str | None = None  # why a connection ended, if not at the end of the video
-        self._started = False
+        self._started = self._is_skipping = False
         self._earliest, self._latest = math.inf, -math.inf  # timestamps, in any stream
 
     @property
@@ -113,8 +115,8 @@ class Decoder:
 
     def _note_span(self, packet: Any) -> None:
         stamp = packet.dts if packet.pts is None or self._format == "avi" else packet.pts
-        if stamp is not None and not packet.is_discard and (unit := packet.time_base):
-            unit_s = unit.numerator / unit.denominator
+        unit_s = self._unit_s if packet.stream is self._stream else float(packet.time_base or 0)
+        if stamp is not None and unit_s and not packet.is_discard:
             self._earliest = min(self._earliest, stamp * unit_s)
             self._latest = max(self._latest, (stamp + (packet.duration or 0)) * unit_s)
 
@@ -145,10 +147,11 @@ class Decoder:
     def _skip_if_unwanted(self, packet: Any) -> None:
         """AVI and the like stamp packets in decoding order, which says nothing of when their frames are shown."""
         origin = self.clock.origin
-        if origin is not None and packet.pts is not None and re.match("mov|matroska|mpegts|rtsp", self._format):
-            due_s = float(packet.pts * packet.time_base) - origin
+        if origin is not None and self._stamps_showing and (stamp := packet.pts) is not None:
+            due_s = stamp * self._unit_s - origin
             wanted = self._sampler.opens_tick(due_s, due_s - self.clock.period_s)
-            self._stream.codec_context.skip_frame = "DEFAULT" if wanted else "NONREF"
+            if wanted == self._is_skipping:
+                self._codec.skip_frame, self._is_skipping = "DEFAULT" if wanted else "NONREF", not wanted
 
     def _timestamp(self, frame: Any) -> float | None:
         if self._arrivals:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.errors import InputError
+from anomcore.scaling import Scaler
 
 MAX_SIDE, MAX_PIXELS = 16_384, 8192 * 8192
 MIN_SIDE = 32
@@ -40,12 +42,19 @@ def check_size(width: int, height: int) -> None:
         raise InputError(f"frames of {width}x{height} are too small: {MIN_SIDE} pixels a side are needed")
 
 
+_scaler = lru_cache(maxsize=64)(Scaler)
+
+
 def shrink(grey: ndarray, size: tuple[int, int]) -> ndarray:
     """Resize without aliasing. OpenCV averages areas quickly only when it halves."""
     halvings = max(0, math.floor(math.log2(max(grey.shape[1] / size[0], grey.shape[0] / size[1])) + 0.3))
     if halvings > 1:
         halvings = 1 + (halvings > 2)
-    grey = cv2.resize(grey, (size[0] << halvings, size[1] << halvings), interpolation=cv2.INTER_LINEAR)
+    larger = size[0] << halvings, size[1] << halvings
+    if grey.dtype == np.uint8 and grey.strides[1] == 1 and grey.shape[1] <= 2 * larger[0]:
+        grey = _scaler(grey.shape[1], larger).scaled(grey)
+    else:
+        grey = cv2.resize(grey, larger, interpolation=cv2.INTER_LINEAR)
     for _ in range(halvings):
         grey = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return grey
