@@ -6,7 +6,7 @@ import pytest
 from support import during
 
 from anom import CrowdDetector, TrafficCascade
-from anom.alarms.calibration import calibrate, outlier_bounds
+from anom.alarms.calibration import OutlierRule, calibrate, outlier_bounds
 from anom.alarms.channel import Prior
 from anom.alarms.evidence import Cause, Evidence, Reading, Scores
 from anom.alarms.tracking import EventRules, EventTracker
@@ -68,5 +68,6 @@ def test_incidents_in_training_tracks_are_discounted(clean_table):
 
 def test_a_doubtful_peak_is_an_incident_only_for_a_channel_that_expects_them():
     peaks = {"any": np.append(1 + np.random.default_rng(0).exponential(0.4, 300).clip(0, 2), 4.8)}
-    bounds = [outlier_bounds(peaks, {"any": Prior(1, 0.4, 1.0, doubt)}, 0.6, 5.0, 4.0, True) for doubt in (np.inf, 3.0)]
+    rule = OutlierRule(widest=4.0, is_wary=False)
+    bounds = [outlier_bounds(peaks, {"any": Prior(1, 0.4, 1.0, doubt)}, rule, 5.0, True) for doubt in (np.inf, 3.0)]
     assert bounds[0].needed("any", 0) > 4.8 > bounds[1].needed("any", 0) > np.sort(peaks["any"])[-2]

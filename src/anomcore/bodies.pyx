@@ -34,6 +34,7 @@ cdef struct Limits:  # see `find_bodies`
     float blur_slope
     float blur_focus
     float light
+    int speck
 
 
 def changed_cells(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after not None, int least,
@@ -126,6 +127,20 @@ cdef inline Seen classify(uint8_t* window, const uint8_t* scene, const Detail* b
     return BLUR if slope >= limits.blur_slope and bend < limits.blur_focus * slope else otherwise
 
 
+cdef inline bint is_speck(const uint8_t* first, const uint8_t* second, const uint8_t* scene, Limits limits) noexcept nogil:
+    cdef uint8_t n_first = 0, n_second = 0, n_both = 0, n_dark = 0, in_first, in_second
+    cdef uint8_t level = <uint8_t>clamp(limits.light, 0, 255)
+    cdef Py_ssize_t i
+    for i in range(AREA):
+        in_first = <uint8_t>(max(first[i], scene[i]) - scene[i]) > level
+        in_second = <uint8_t>(max(second[i], scene[i]) - scene[i]) > level
+        n_first += in_first
+        n_second += in_second
+        n_both += in_first & in_second
+        n_dark += <uint8_t>(scene[i] - min(first[i], second[i], scene[i])) > level
+    return 0 < max(n_first, n_second) <= limits.speck and n_both + n_dark <= 1
+
+
 def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after not None,
                 const uint8_t[:, ::1] background not None, const uint8_t[:, ::1] change not None, Limits limits):
     """What each cell with a `change` holds.
@@ -144,6 +159,8 @@ def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] aft
     has `slope` a pixel and `share` of the whole slope, a bend of `focus` times its slope, and a mean grey whose squared
     difference from the background's is within `veil` times its bend. A blur has `blur_slope`, and lacks `blur_focus`.
     Light has no detail of its own, and is brighter than the background by `light` grey levels.
+    Up to `speck` pixels that are so much brighter, but in no place in both frames, are nothing: a body is larger
+    than its step.
     """
     require_cells(before, after)
     require_cells(before, background)
@@ -156,7 +173,8 @@ def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] aft
     cdef Py_ssize_t n_blurs = 0, n_lit = 0
     cdef Detail behind
     cdef uint8_t scene[N_PLANES * AREA]
-    cdef uint8_t window[N_PLANES * AREA]
+    cdef uint8_t earlier[N_PLANES * AREA]
+    cdef uint8_t later[N_PLANES * AREA]
     with nogil:
         for down in range(height // SIDE):
             for across in range(width // SIDE):
@@ -166,11 +184,12 @@ def find_bodies(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] aft
                     continue
                 at = min(max(CELL * row, 1), height - SIDE - 1) * width + min(max(CELL * column, 1), width - SIDE - 1)
                 read_window(&background[0, 0] + at, width, scene)
+                read_window(&before[0, 0] + at, width, earlier)
+                read_window(&after[0, 0] + at, width, later)
+                if is_speck(earlier, later, scene, limits):
+                    continue
                 measure(scene, &behind)
-                read_window(&before[0, 0] + at, width, window)
-                first = classify(window, scene, &behind, limits)
-                read_window(&after[0, 0] + at, width, window)
-                second = classify(window, scene, &behind, limits)
+                first, second = classify(earlier, scene, &behind, limits), classify(later, scene, &behind, limits)
                 for row in range(2 * down, 2 * down + 2):
                     for column in range(2 * across, 2 * across + 2):
                         if change[row, column]:

@@ -18,6 +18,7 @@ from anom.common.arrays import group_max
 
 MOST_PEAKS = 40  # in a tail; with more footage the tail starts higher, and less is extrapolated
 TOP_SHARE = 0.3  # of the peaks, in a tail
+SURELY_NORMAL = 0.6  # the lowest share of peaks, which are never taken for incidents
 PRIOR_PEAKS = 8  # what a channel's stated scale counts for
 DOUBTING_PEAKS = 200  # with fewer, an odd peak is likelier the fault of a half-trained model
 CERTAIN_PEAKS = 1e9  # so many that a scale is taken as exact
@@ -139,29 +140,32 @@ def corrected(calibration: Calibration, peaks: ndarray) -> Calibration:
     return replace(calibration, stretch=1 + trust * (stretch - 1), shift=float(trust * shift))
 
 
+@dataclass(frozen=True)
+class OutlierRule:
+    """How readily a high value in training is taken for an incident."""
+
+    widest: float  # times the channel's own scale, or incidents that recur would pass for a long tail
+    is_wary: bool  # it heeds each channel's `wariness`
+
+
 def outlier_bounds(
-    peaks: Mapping[str, ndarray],
-    priors: Mapping[str, Prior],
-    surely_normal: float,
-    rarity: float,
-    widest: float,
-    doubting: bool,
+    peaks: Mapping[str, ndarray], priors: Mapping[str, Prior], rule: OutlierRule, rarity: float, doubting: bool
 ) -> Calibration:
     """A calibration that scores 0 or more where a value is e ** `rarity` times too rare for this much footage.
 
-    Peaks are admitted from below: the `surely_normal` share, and then for as long as the tail of those already in makes
-    the next plausible. That tail's scale is held to `widest` times the channel's own, or incidents that recur would
-    pass for a long tail. With `doubting`, a channel's own `doubt` may lower the rarity.
+    Peaks are admitted from below, for as long as the tail of those already in makes the next plausible. With
+    `doubting`, a channel's own `doubt` may lower the rarity.
     """
     tails = {}
     for kind, prior in priors.items():
         own = np.sort(peaks[kind])
         allowed = min(rarity, prior.doubt) if doubting and len(own) >= DOUBTING_PEAKS else rarity
-        n_in, n_plausible = -1, math.ceil(len(own) * surely_normal)
+        n_in, n_plausible = -1, math.ceil(len(own) * SURELY_NORMAL)
         while n_plausible > n_in:
             n_in = n_plausible
             level, scale, count = _exponential_top(own[:n_in], prior)
-            scale = min(scale, widest * prior.scale)
+            scale = min(scale, rule.widest * prior.scale)
+            scale *= 1 + rule.is_wary * prior.wariness / count
             n_plausible = int(np.searchsorted(own, level + scale * (math.log(count) + allowed), "right"))
         tails[kind] = Tail(level, scale, CERTAIN_PEAKS, -(math.log(count) + allowed) / math.log(10))
     return Calibration(tails, backed_s=0.0)

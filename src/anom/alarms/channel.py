@@ -13,6 +13,7 @@ class Prior:
     scale: float  # a typical rise in value that makes a normal peak e times rarer; it steadies short training
     floor: float  # a value that is plainly normal, even if training never reached it
     doubt: float = math.inf  # nats by which a training peak may be too rare, once the plain incidents have gone
+    wariness: float = 0.0  # a tail of so few peaks may be twice as long as it looks, and its top no incident
 
 
 @dataclass(frozen=True)

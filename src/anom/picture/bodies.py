@@ -6,13 +6,23 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
+from anom.picture.background import CELL
 from anom.picture.pairs import UNNAMED, Movers
 from anomcore.bodies import changed_cells, find_bodies
 
 LEAST_CHANGE, MOST_NOISE = 3, 7  # grey levels
 ABOVE_NOISE = 1.5  # times the noise, that a cell must change
 # See `find_bodies`. Light leaves the background's texture in place, and what is on the lens is out of focus.
-LIMITS = {"slope": 6.0, "share": 0.25, "focus": 1.0, "veil": 40.0, "blur_slope": 40.0, "blur_focus": 0.7, "light": 12.0}
+LIMITS = {
+    "slope": 6.0,
+    "share": 0.25,
+    "focus": 1.0,
+    "veil": 40.0,
+    "blur_slope": 40.0,
+    "blur_focus": 0.7,
+    "light": 12.0,
+    "speck": 24,
+}
 USUAL_SHARPNESS, LEAST_CRISPNESS = 2.3, 0.01  # see `sharpness_of`: a softer camera shows softer bodies
 LIT_SHARE = 0.05  # of the cells, over which light moves
 BLUR_SQUARE, LEAST_BLURS = (5, 5), 5  # cells: so many blurred ones in such a square are one thing
@@ -25,16 +35,17 @@ def change_between(before: ndarray, after: ndarray) -> ndarray:
     return changed_cells(before, after, LEAST_CHANGE, MOST_NOISE, ABOVE_NOISE)
 
 
-def without_captions(change: ndarray, raw_before: ndarray, raw_after: ndarray) -> ndarray:
-    """A camera's own captions stay put while it shakes, so steadying makes them move. The raw frames tell."""
-    return cv2.copyTo(change, cv2.dilate(change_between(raw_before, raw_after), None))
+def cells_above(grey: ndarray, level: int) -> ndarray:
+    """255 for each cell with a pixel above `level`."""
+    across = cv2.compare(grey, level, cv2.CMP_GT).view(np.uint32)  # four pixels at once
+    return 255 * (across[::CELL] | across[1::CELL] | across[2::CELL] | across[3::CELL] > 0).view(np.uint8)
 
 
 @lru_cache(maxsize=256)
 def limits_for(sharpness: float) -> dict[str, float]:
     crispness = min(max((sharpness / USUAL_SHARPNESS) ** 2, LEAST_CRISPNESS), 1)
     scales = {"focus": crispness, "blur_focus": crispness, "veil": 1 / crispness}
-    return {name: limit * scales.get(name, 1) for name, limit in LIMITS.items()}
+    return LIMITS | {name: LIMITS[name] * scale for name, scale in scales.items()}
 
 
 def find_movers(before: ndarray, after: ndarray, background: ndarray, change: ndarray, sharpness: float) -> Movers:

@@ -26,11 +26,13 @@ class Bridge:
             return self._offer(self.scene.compare(passed, shot))
         onsets, change = self._onsets, waiting.movers.change
         is_sudden = onsets.is_sudden(change)
-        if is_sudden and onsets.was_torn(change, (across := self.scene.compare(passed, shot)).movers.change):
-            if onsets.is_large(change):
+        if is_sudden:
+            across = self.scene.compare(passed, shot)
+            if onsets.was_torn(change, across.movers.change):
                 self._log.torn_frames += 1
                 return [self._pass(across, shot.time_s)]
-            waiting = waiting._replace(movers=waiting.movers._replace(clutter=waiting.movers.clutter or UNNAMED))
+            if not onsets.has_gone_on(change, across.movers.change):
+                waiting = waiting._replace(movers=waiting.movers._replace(clutter=waiting.movers.clutter or UNNAMED))
         step = self.scene.compare(waiting.second, shot)
         is_skip = onsets.is_surge(change, waiting.length_s) and onsets.was_skip(step.movers.change, step.length_s)
         if is_skip or (is_sudden and onsets.was_cut(change, step.movers.change)):

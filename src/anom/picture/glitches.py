@@ -6,7 +6,8 @@ import cv2
 from numpy import ndarray
 
 SUDDEN_SHARE, SHAKEN_SHARE = 0.003, 0.02  # of all cells, beyond twice the usual number that start to move
-LARGE_SHARE = 0.006
+GROWTH = 2.0  # times the change nearby in the last step, beyond which a cell starts to move
+LARGE_SHARE = 0.006  # of all cells: anything less may be a bird, or the flicker of a keyframe
 USUAL_STEPS = 8  # over which that number is averaged
 SURGE, LEAST_SURGE = 1.7, 3000.0  # times the last step's rate of change, plus so many grey levels a second
 UNDONE, OVER = 0.4, 0.6  # of a sudden change: what is left when its frame is skipped, and what goes on after it
@@ -16,20 +17,18 @@ class Onsets:
     """Compares steps with those before. A step's `change` is by cell, and 0 where no body moves."""
 
     def __init__(self) -> None:
-        self._quiet: ndarray | None = None  # 255 away from the cells that moved in the last step
+        self._expected: ndarray | None = None  # the most change that the last step leads one to expect of each cell
         self._usual, self._rate, self._is_shaken = 0.0, math.inf, False
 
     def _n_started(self, change: ndarray) -> float:
         """The cells that start to move, beyond the usual number."""
-        return cv2.countNonZero(change if self._quiet is None else change & self._quiet) - self._usual
+        return (
+            cv2.countNonZero(change if self._expected is None else cv2.subtract(change, self._expected)) - self._usual
+        )
 
     def is_sudden(self, change: ndarray) -> bool:
         """Whether much starts to move at once. It takes more while the camera shakes, which leaves some flicker."""
         return self._n_started(change) > (SHAKEN_SHARE if self._is_shaken else SUDDEN_SHARE) * change.size + self._usual
-
-    def is_large(self, change: ndarray) -> bool:
-        """Whether it is too much for a bird or the flicker of a keyframe."""
-        return self._n_started(change) > LARGE_SHARE * change.size
 
     def is_surge(self, change: ndarray, step_s: float) -> bool:
         """Whether all that moves seems to have gone much further than its pace allows."""
@@ -37,7 +36,12 @@ class Onsets:
 
     def was_torn(self, sudden: ndarray, across: ndarray) -> bool:
         """`across` is from the frame before the sudden one to the frame after it."""
-        return self._n_started(across) < UNDONE * self._n_started(sudden)
+        n_started = self._n_started(sudden)
+        return n_started > LARGE_SHARE * sudden.size and self._n_started(across) < UNDONE * n_started
+
+    def has_gone_on(self, sudden: ndarray, across: ndarray) -> bool:
+        """Real movement changes more in two steps than in one."""
+        return self._n_started(across) > self._n_started(sudden)
 
     def was_cut(self, sudden: ndarray, following: ndarray) -> bool:
         """Whether the picture changed once and stayed so."""
@@ -50,9 +54,10 @@ class Onsets:
     def note(self, change: ndarray, step_s: float, is_shaken: bool) -> None:
         """A step that was taken for real."""
         self._is_shaken = is_shaken
-        if self._quiet is not None:
+        if self._expected is not None:
             self._usual += self._n_started(change) / USUAL_STEPS
-        self._quiet, self._rate = cv2.compare(cv2.dilate(change, None), 0, cv2.CMP_EQ), _rate_of(change, step_s)
+        self._expected = cv2.convertScaleAbs(cv2.dilate(change, None), alpha=GROWTH)
+        self._rate = _rate_of(change, step_s)
 
 
 def _rate_of(change: ndarray, step_s: float) -> float:

@@ -8,6 +8,7 @@ from numpy import ndarray
 from anom.picture import bodies, light
 from anom.picture.alignment import Aligner, Shot
 from anom.picture.background import Background
+from anom.picture.captions import Captions
 from anom.picture.pairs import UNNAMED, Movers
 from anom.picture.steadying import distance
 from anom.picture.tampering import Tampering
@@ -48,6 +49,7 @@ class Scene:
     def __init__(self, log: SourceLog, view: View, first: Frame, learning: bool, any_view: bool) -> None:
         self._log, self._aligner = log, Aligner(log, view, first, any_view)
         self._tampering, self._weather = Tampering(log, view.picture), Weather(view, learning)
+        self._captions = Captions(self.background.held.shape)
         self._cluttered_s = self._inspected_s = self._surged_s = -math.inf
         self._stirred, self._is_weather_due = 0.0, True  # at the last inspection, and since
 
@@ -81,7 +83,7 @@ class Scene:
                 self._tampering.check_focus(shot.time_s, shot.pyramid, self.background, self._aligner.is_recognised)
         may_be_covered = is_due or shot.time_s - self._surged_s < LINGER_S or self._tampering.cover is not None
         if may_be_covered and not self._aligner.is_strange:
-            self._tampering.check_cover(shot.time_s, shot.pyramid, self.background)
+            self._tampering.check_cover(shot.time_s, shot.pyramid, self.background, self._aligner.is_recognised)
         return shot
 
     def compare(self, first: Shot, second: Shot) -> Step:
@@ -106,7 +108,7 @@ class Scene:
 
     def _movers(self, first: Shot, second: Shot, before: Pyramid, after: Pyramid, change: ndarray) -> Movers:
         if first.pose is not second.pose:
-            change = bodies.without_captions(change, first.raw, second.raw)
+            change = self._captions.without(change, first, second)
         change = self._tampering.without_cover(change)
         return bodies.find_movers(before[0], after[0], self.background.picture, change, self._tampering.sharpness)
 
@@ -118,6 +120,8 @@ class Scene:
         if step.table is not None:
             self.background.replace(light.relit((self.background.picture,), step.table)[0])
         if is_unbroken:
+            if step.is_shaken:
+                self._captions.learn(step.first, step.second)
             self.background.learn(step.second.pyramid[0], step.change, step.length_s, self._tampering.cover)
             if step.movers.clutter and step.movers.clutter != UNNAMED:
                 self._log.add_condition(step.movers.clutter, *span)

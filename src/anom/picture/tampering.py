@@ -15,8 +15,8 @@ SAME_OUTLINES = 0.6  # correlation: a blurred view keeps them, and a covered one
 # A cover is judged on the smallest picture, whose pixels are cells. Relief is the range of greys around one.
 TEXTURED, FLAT = 12, 5  # relief
 FLATTENED = 6  # times less relief than the background's
-# Shares of the background's texture: hidden by what is too large and blank to be a body, by a cover, and wholly.
-LOOMING, COVERING, BLINDING = 0.02, 0.35, 0.9
+LOOMING, COVERING = 0.02, 0.35  # of the scene's texture: hidden by what is too large to be a body, and by a cover
+BLINDING, REST_ALIKE = 0.85, 0.7  # of the view; and of its uncovered part, that must be as in training
 SPAN = 2 / 3  # of the view's height or width, that such a thing reaches across
 RIM = np.ones((9, 9), np.uint8)  # cells around it, where its edge may be
 
@@ -77,11 +77,14 @@ class Tampering:
         )
         self._note("defocused", time_s, is_blurred)
 
-    def check_cover(self, time_s: float, pyramid: Pyramid, background: Background) -> None:
-        self.cover, hidden = find_cover(pyramid[-1], background.pyramid[-1])
-        if "defocused" in self._since_s:  # which flattens texture too
-            self.cover, hidden = None, 0.0
-        self.is_blinding = self._note("covered", time_s, hidden >= COVERING) and hidden >= BLINDING
+    def check_cover(self, time_s: float, pyramid: Pyramid, background: Background, is_recognised: bool) -> None:
+        small, scene = pyramid[-1], (background.pyramid if is_recognised else self._trained)[-1]
+        cover, hidden = (None, 0.0) if "defocused" in self._since_s else find_cover(small, scene)  # blur flattens too
+        is_whole = cover is not None and cover.mean() >= BLINDING
+        if cover is not None and not (is_recognised or is_whole):  # another camera has blank parts as well
+            is_own = np.mean(cv2.absdiff(small, scene)[cover == 0] <= ALIKE) >= REST_ALIKE
+            cover, hidden = (cover, hidden) if is_own else (None, 0.0)
+        self.cover, self.is_blinding = cover, self._note("covered", time_s, hidden >= COVERING) and is_whole
 
     def _note(self, kind: str, time_s: float, holds: bool) -> bool:
         """Whether it has held for long enough to be reported."""

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.picture.background import CELL
+from anom.picture.bodies import cells_above
 from anom.picture.pairs import UNNAMED
 from anom.picture.view import View
 from anom.sources.video.frames import Pyramid, build_pyramid
@@ -25,12 +25,6 @@ def _opened(grey: ndarray, element: ndarray) -> ndarray:
     return cv2.morphologyEx(grey, cv2.MORPH_OPEN, element)
 
 
-def _cells_above(grey: ndarray, level: int) -> ndarray:
-    """255 for each cell with a pixel above `level`."""
-    across = cv2.compare(grey, level, cv2.CMP_GT).view(np.uint32)  # four pixels at once
-    return 255 * (across[::CELL] | across[1::CELL] | across[2::CELL] | across[3::CELL] > 0).view(np.uint8)
-
-
 def _thin_arrivals(before: ndarray, after: ndarray, solid: ndarray) -> ndarray:
     """By pixel, how much brighter `after` is than both its `solid` parts and `before`."""
     return cv2.subtract(after, cv2.max(solid, cv2.dilate(before, None)))
@@ -39,10 +33,10 @@ def _thin_arrivals(before: ndarray, after: ndarray, solid: ndarray) -> ndarray:
 def find_specks(before: ndarray, after: ndarray, background: ndarray) -> ndarray:
     """The cells of new bright specks with nothing else astir beside them. Leaves and limbs make dark ones too."""
     solid = _opened(after, SPECK)
-    specks = _cells_above(_thin_arrivals(cv2.max(before, background), after, solid), BRIGHTER)
-    specks &= ~cv2.dilate(_cells_above(cv2.absdiff(solid, _opened(before, SPECK)), 2 * BRIGHTER), SPECK)
+    specks = cells_above(_thin_arrivals(cv2.max(before, background), after, solid), BRIGHTER)
+    specks &= ~cv2.dilate(cells_above(cv2.absdiff(solid, _opened(before, SPECK)), 2 * BRIGHTER), SPECK)
     if cv2.countNonZero(specks) >= LIGHT_TILES:
-        specks &= ~cv2.dilate(_cells_above(_thin_arrivals(~before, ~after, _opened(~after, SPECK)), BRIGHTER), SPECK)
+        specks &= ~cv2.dilate(cells_above(_thin_arrivals(~before, ~after, _opened(~after, SPECK)), BRIGHTER), SPECK)
     return specks
 
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.calibration import Calibration, calibrate, corrected, outlier_bounds, peaks_of
+from anom.alarms.calibration import Calibration, OutlierRule, calibrate, corrected, outlier_bounds, peaks_of
 from anom.alarms.evidence import Cause, Evidence
 from anom.alarms.tracking import around_alarms
 from anom.common.progress import Progress, silent
@@ -27,18 +27,17 @@ TOO_STILL = "too little moves in the input to learn from"
 
 
 @dataclass(frozen=True)
-class OutlierRule:
-    """How readily a high value in training is taken for an incident. See `outlier_bounds` for the first three."""
+class Screening:
+    """How incidents are sought in training, round by round."""
 
-    surely_normal: float
-    rarities: tuple[float, ...]  # for each round
-    widest: float
+    rule: OutlierRule
+    rarities: tuple[float, ...]  # for each round: see `outlier_bounds`
     keeps_last_two: bool = False  # rounds' incidents, since two at one place can take turns to hide each other
 
 
-VETTED = OutlierRule(0.8, (5.0, 5.0, 5.0), 4.0)
+VETTED = Screening(OutlierRule(widest=4.0, is_wary=True), (5.0, 5.0, 5.0))
 # Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
-UNVETTED = OutlierRule(0.6, (0.5, 1.0, 2.0, 2.0), 1.0, keeps_last_two=True)
+UNVETTED = Screening(OutlierRule(widest=1.0, is_wary=False), (0.5, 1.0, 2.0, 2.0), keeps_last_two=True)
 
 
 @dataclass(frozen=True)
@@ -93,21 +92,15 @@ class _Training:
         needed_s = self._pipeline.shortest_training_s
         return InputError(f"{problem}: at least {needed_s:g} s with movement is needed, and some minutes are better")
 
-    def _screen(self, rule: OutlierRule) -> tuple[Sequence[Block | None], list[LeftOut]]:
+    def _screen(self, screening: Screening) -> tuple[Sequence[Block | None], list[LeftOut]]:
         """Each block without its incidents, or None if it goes whole; and the left-out evidence that shows them."""
         causes: dict[int, list[Cause]] = {}
         kept: Sequence[Block | None] = self._blocks
         doubting = False
-        for number, rarity in enumerate(rule.rarities, 1):
+        for number, rarity in enumerate(screening.rarities, 1):
             unmarked, earlier, suspected = self._leave_out(kept), causes, causes.keys()
-            bounds_for = partial(
-                outlier_bounds,
-                self._channel_peaks(unmarked),
-                self._pipeline.priors,
-                rule.surely_normal,
-                rarity,
-                rule.widest,
-            )
+            peaks = self._channel_peaks(unmarked)
+            bounds_for = partial(outlier_bounds, peaks, self._pipeline.priors, screening.rule, rarity)
             bounds = bounds_for(doubting)
             left_out, causes = self._find_incidents(unmarked, bounds)
             if not doubting and causes.keys() == suspected:  # no more plain incidents come to light
@@ -115,7 +108,7 @@ class _Training:
                 marked, more = self._find_incidents(unmarked, stricter)
                 if _n_discounted(marked) > _n_discounted(left_out):
                     doubting, bounds, left_out, causes = True, stricter, marked, more
-            if rule.keeps_last_two and number == len(rule.rarities):
+            if screening.keeps_last_two and number == len(screening.rarities):
                 causes = {index: earlier.get(index, []) + causes.get(index, []) for index in earlier | causes}
             kept = [
                 self._pipeline.discount(block, causes[index]) if index in causes and not block.familiar else block
@@ -123,7 +116,7 @@ class _Training:
             ]
             if sum(block is None for block in kept) > MOST_DISCOUNTED * len(kept):
                 kept = self._spare_the_mildest(kept, left_out, bounds)
-            if causes.keys() == suspected and (not causes or rarity == rule.rarities[-1]):
+            if causes.keys() == suspected and (not causes or rarity == screening.rarities[-1]):
                 break
         return kept, left_out
 

@@ -16,7 +16,6 @@ LANE_M, STOP_M, ARM_M = 2.6, 10.0, 58.0
 STOP_AT = ARM_M - STOP_M  # along a route
 CLEARANCE_S = 5.0
 ARRIVALS_PER_S = 0.16  # on each arm
-STALL_S = 20.0
 
 
 def _route(arm: int, kind: str) -> ndarray:
@@ -133,7 +132,7 @@ def _drive(vehicle: Vehicle, vehicles: list[Vehicle], green: int | None, now: fl
     room = min(ahead, default=99.0) if not incident else 99.0
     if not incident and vehicle.arm % 2 != green and to_line > vehicle.speed**2 / 12:
         room = min(room, to_line - 1)
-    if incident and incident.kind == "stalled" and now < incident.start_s + STALL_S:
+    if incident and incident.kind == "stalled" and now < incident.start_s + incident.length_s:
         room = 0
     turning = vehicle.route == "right" and -14 < to_line < 4
     wanted = min(6 if turning else vehicle.top_speed, math.sqrt(6 * max(room, 0)))

@@ -15,7 +15,7 @@ PLAIN_PACE = 3.0  # of a bicycle among walkers
 class FastMover(CrowdChannel):
     kind = "fast_mover"
     title = "bicycles, carts and runners"
-    prior = Prior(share=4, scale=0.06, floor=1.1)
+    prior = Prior(share=4, scale=0.06, floor=1.1, wariness=4)
     brings = "counter_flow", "intrusion", "unusual"
     span_s = 0.6
 

@@ -21,7 +21,7 @@ PLAIN_PANIC = 3.0  # the value when the usual crowd runs at three times its pace
 class Running(CrowdChannel):
     kind = "running"
     title = "panics"
-    prior = Prior(share=4, scale=0.07, floor=0.5)
+    prior = Prior(share=4, scale=0.07, floor=0.5, wariness=4)
     brings = "fast_mover", "counter_flow", "intrusion", "unusual", "jam"
     fills_scene = True
     may_be_permitted = False

@@ -10,6 +10,24 @@ from anom.picture.mask import watched
 from anom.picture.pairs import FramePair
 from anom.picture.patches import Match, follow, search
 from anom.sources.video.frames import Pyramid
+from anom.traffic.tracking.corners import (
+    AGE,
+    ALIKE_MISMATCH,
+    CONTRAST,
+    LOST_MISMATCH,
+    N_FIELDS,
+    OFFSET,
+    PATH,
+    STANDING_S,
+    START,
+    UNSURE_MISMATCH,
+    VEHICLE,
+    VELOCITY,
+    XY,
+    are_alike,
+    mismatch_of,
+)
+from anom.traffic.tracking.standing import StandingVehicles
 
 # Lengths are analysis pixels, and speeds are pixels a second.
 CELL = 8  # a moving cell without a corner gets one
@@ -20,8 +38,6 @@ MOST_CORNERS, MOST_STANDING = 1200, 800  # beyond that, the vehicles parked long
 FOLLOWING_STEPS = 6
 FAR_STEP, LARGEST_STEP = 8, 56  # between which a corner that cannot be followed is searched for
 SEARCH_TOLL = 0.5  # see `search`
-FLAT_CONTRAST = 20  # added to a patch's own, so that noise on a flat one is no mismatch
-UNSURE_MISMATCH, ROAD_MISMATCH, LOST_MISMATCH = 0.15, 0.5, 0.6
 JERK, JERK_SHARE = 1.0, 0.4  # by which a step may differ from the last: pixels, and of its own length
 USUAL_STEP_S, MOST_JERK = 0.16, 3.0  # a longer step is allowed more, up to so many pixels
 FADED = 0.2  # of a corner's best contrast
@@ -39,10 +55,6 @@ MERGING_SHARE = 0.1  # the same for two groups
 CENTRING_S = 0.015  # in each frame, the centre may drift by this much of the vehicle's travel
 TIDY_EVERY_S = 0.5
 GHOST_S = 1.5  # after which what stands, and is no tracked vehicle, is the road
-
-# A corner's fields. It was born at START. OFFSET leads from it to its vehicle's centre.
-XY, VELOCITY, START, OFFSET = slice(0, 2), slice(2, 4), slice(4, 6), slice(6, 8)
-AGE, PATH, STANDING_S, VEHICLE, CONTRAST, N_FIELDS = range(8, 14)
 
 
 def next_number(number: int) -> int:
@@ -63,10 +75,6 @@ def _follow(before: Pyramid, after: Pyramid, points: ndarray, guess: ndarray, to
     return shifts, match
 
 
-def _mismatch(match: Match) -> ndarray:
-    return match.error / (match.contrast + FLAT_CONTRAST)
-
-
 class VehicleTracker:
     """A corner on a vehicle is followed whether it moves or not, so a vehicle that stops stays tracked."""
 
@@ -75,7 +83,7 @@ class VehicleTracker:
         self._watched = watched(ignored, (size[0] // CELL, size[1] // CELL)) > 0
         self._corners = np.zeros((0, N_FIELDS))
         self._count = 0
-        self._tidied_s = -np.inf
+        self._standing, self._tidied_s = StandingVehicles(), -np.inf
 
     def advance(self, pair: FramePair) -> tuple[ndarray, ndarray]:
         """The number and centre of each vehicle."""
@@ -84,11 +92,17 @@ class VehicleTracker:
                 self._add_corners(pair.before[0], pair.movers.change)
             self._move(pair.before, pair.after, pair.step_s)
             self._group(pair.step_s)
+            self._corners = self._standing.restored(self._corners, pair.after[0], pair.background.picture, pair.time_s)
         if pair.time_s - self._tidied_s >= TIDY_EVERY_S:
             self._tidied_s = pair.time_s
             self._drop_scenery(pair.after[0], pair.background)
             self._merge()
-        return self._vehicles()
+            self._standing.remember(self._corners, pair.after[0], pair.time_s)
+        numbers, centres = self._vehicles()
+        if hidden := self._standing.hidden:
+            is_seen = ~np.isin(numbers, list(hidden))
+            return np.append(numbers[is_seen], list(hidden)), np.vstack([centres[is_seen], *hidden.values()])
+        return numbers, centres
 
     def _cells(self, points: ndarray) -> tuple[ndarray, ndarray]:
         column, row = (points // CELL).astype(int).T
@@ -112,19 +126,19 @@ class VehicleTracker:
         corners = self._corners
         # A corner's last velocity is the best guess. Coarse levels help new ones, but see the neighbours too.
         shifts, match = _follow(before, after, corners[:, XY], corners[:, VELOCITY] * step_s, 0)
-        mismatch, contrast = _mismatch(match), match.contrast
+        mismatch, contrast = mismatch_of(match), match.contrast
         unsure = np.flatnonzero((mismatch > UNSURE_MISMATCH) | (corners[:, AGE] == 0))
         second, match = _follow(before, after, corners[unsure, XY], corners[unsure, VELOCITY] * step_s, 2)
-        better = _mismatch(match) < mismatch[unsure]
-        shifts[unsure[better]], mismatch[unsure[better]] = second[better], _mismatch(match)[better]
+        better = mismatch_of(match) < mismatch[unsure]
+        shifts[unsure[better]], mismatch[unsure[better]] = second[better], mismatch_of(match)[better]
 
         is_far = (corners[:, AGE] == 0) | (_length(corners[:, VELOCITY]) * step_s > FAR_STEP)
-        lost = np.flatnonzero(is_far & (mismatch > ROAD_MISMATCH))
+        lost = np.flatnonzero(is_far & (mismatch > ALIKE_MISMATCH))
         if len(lost):
             # What moves this far is large or blurred, so it is matched at half size.
             places, expected = (corners[lost, XY] / 2).astype(np.float32), corners[lost, VELOCITY] * step_s / 2
             found = search(before[1], after[1], places, LARGEST_STEP / 2, SEARCH_TOLL, expected)
-            third = _mismatch(follow(before[1], after[1], places, found, FOLLOWING_STEPS))
+            third = mismatch_of(follow(before[1], after[1], places, found, FOLLOWING_STEPS))
             better = (third < mismatch[lost]) & (2 * _length(found) > FAR_STEP)
             shifts[lost[better]], mismatch[lost[better]] = 2 * found[better], third[better]
 
@@ -201,13 +215,13 @@ class VehicleTracker:
         """Drop standing corners that lie on the empty road, having slid off. Keep the rest out of the background."""
         standing = np.flatnonzero(self._corners[:, STANDING_S] > 0)
         standing = standing[np.argsort(self._corners[standing, STANDING_S], kind="stable")]
-        points = self._corners[standing, XY].astype(np.float32)
-        is_scenery = _mismatch(follow(grey, background.picture, points, np.zeros_like(points), 1)) < ROAD_MISMATCH
+        is_scenery = are_alike(grey, background.picture, self._corners[standing, XY])
         is_scenery[MOST_STANDING:] = True
+        self._standing.forget(self._corners[standing[MOST_STANDING:], VEHICLE])
         self._corners = np.delete(self._corners, standing[is_scenery], 0)
         background.patience_s = GHOST_S
         covered = np.zeros(self._watched.shape, np.uint8)
-        covered[self._cells(self._corners[self._corners[:, VEHICLE] > 0, XY])] = 1
+        covered[self._cells(np.vstack([self._corners[self._corners[:, VEHICLE] > 0, XY], self._standing.places]))] = 1
         background.held = cv2.resize(
             cv2.dilate(covered, None), background.held.shape[::-1], interpolation=cv2.INTER_NEAREST
         )
