@@ -9,7 +9,7 @@ SUDDEN_SHARE, SHAKEN_SHARE = 0.003, 0.02  # of all cells, beyond twice the usual
 GROWTH = 2.0  # times the change nearby in the last step, beyond which a cell starts to move
 LARGE_SHARE = 0.006  # of all cells: anything less may be a bird, or the flicker of a keyframe
 USUAL_STEPS = 8  # over which that number is averaged
-SURGE, LEAST_SURGE = 1.7, 3000.0  # times the last step's rate of change, plus so many grey levels a second
+SURGE, LEAST_SURGE = 1.7, 5000.0  # times the last step's rate of change, plus so many grey levels a second
 UNDONE, OVER = 0.4, 0.6  # of a sudden change: what is left when its frame is skipped, and what goes on after it
 
 

@@ -12,6 +12,7 @@ QUEUE_S = 50.0  # how far back a queue's order is traced
 SHORTEST_GAP, LONGEST_GAP = 0.5, 7.0  # cells along the road, from one vehicle to the next
 HALF_WIDTH = 1.5  # cells to either side
 BEND = 0.3  # by which that widens with the gap
+OFTEN = 0.5  # of the traffic in a place's main direction
 SOONER_S = 1.0  # by which a vehicle may seem to have stopped before the one that it waits behind
 
 
@@ -26,12 +27,9 @@ class Queues:
         stood = np.logical_and.accumulate(take_or(~tokens.travelling, trails, False), 1)
         stood_s = (take_or(moments.token_s, trails, 0) * stood).sum(1)
         place = tokens.motion.position[last] / tokens.grid.cell
-        # In a junction the road runs every way, so a vehicle's own last heading comes first.
-        arrival = take_or(tokens.motion.velocity * tokens.travelling, trails[np.arange(len(last)), stood.argmin(1)], 0)
-        heading = np.where(arrival == 0, _road_heading(situation, last), np.exp(1j * np.angle(arrival)))
-        ahead = (place - place[:, None]) / heading[:, None]
+        ahead = (place - place[:, None])[..., None] / _headings(situation, last, trails, stood)[:, None]
         gap, aside = ahead.real, np.abs(ahead.imag)
-        in_line = (gap >= SHORTEST_GAP) & (gap <= LONGEST_GAP) & (aside <= HALF_WIDTH + BEND * gap)
+        in_line = ((gap >= SHORTEST_GAP) & (gap <= LONGEST_GAP) & (aside <= HALF_WIDTH + BEND * gap)).any(2)
         self._waits_behind = in_line & (stood_s + SOONER_S >= stood_s[:, None])
         self._stood_s = stood_s
 
@@ -51,8 +49,13 @@ class Queues:
         return self._slow[others[np.lexsort((self._stood_s[others], -n_ahead))]].tolist()
 
 
-def _road_heading(situation: Situation, tokens: ndarray) -> ndarray:
-    """The way that traffic usually runs at each token's place, as a complex unit."""
-    grid = situation.model.grid
-    by_cell = moving_support(situation.model).reshape(-1, grid.n_headings)
-    return np.exp(2j * np.pi * by_cell[grid.cell_of(situation.word[tokens])].argmax(1) / grid.n_headings)
+def _headings(situation: Situation, last: ndarray, trails: ndarray, stood: ndarray) -> ndarray:
+    """(n, n_headings): the ways that each vehicle may be facing, as complex units, with repeats.
+
+    That is the way that it came, if its trail still shows it, or else any way that traffic often runs there.
+    """
+    tokens, grid = situation.tokens, situation.model.grid
+    use = moving_support(situation.model).reshape(-1, grid.n_headings)[grid.cell_of(situation.word[last])]
+    usual = np.where(use > OFTEN * use.max(1, keepdims=True), np.arange(grid.n_headings), use.argmax(1, keepdims=True))
+    arrival = take_or(tokens.motion.velocity * tokens.travelling, trails[np.arange(len(last)), stood.argmin(1)], 0)
+    return np.exp(1j * np.where(arrival[:, None] == 0, 2 * np.pi * usual / grid.n_headings, np.angle(arrival)[:, None]))
