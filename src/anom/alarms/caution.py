@@ -21,6 +21,17 @@ class Doubt(NamedTuple):
     end_s: float
 
 
+class Proof(NamedTuple):
+    """How long a row's score has held."""
+
+    up_s: float  # within RELEASE of the threshold, to the row's end
+    high_s: float  # since it first passed the threshold in that time, to the row's start
+    doubt: str | None
+
+    def needed_s(self, usual_s: float) -> float:
+        return usual_s if self.doubt is None else CONFIRM_S
+
+
 class Caution:
     """For one source, whose rows and doubts come in order of time."""
 
@@ -32,24 +43,20 @@ class Caution:
     def note(self, doubts: Iterable[Doubt]) -> None:
         self._doubts += doubts
 
-    def doubt_in(self, start_s: float, end_s: float) -> str | None:
+    def _doubt_in(self, start_s: float, end_s: float) -> str | None:
         """The kind of any doubt that bears on a row."""
         while self._doubts and self._doubts[0].end_s + AFTER_S <= start_s:
             self._doubts.popleft()
         return self._doubts[0].kind if self._doubts and self._doubts[0].start_s < end_s else None
 
-    def alarm_since(self, start_s: float, end_s: float, score: float) -> float | None:
-        """If a row is an alarm, from when. One in doubt is not, until the score has been up for CONFIRM_S."""
-        if score < self._threshold - RELEASE:
-            self._up_since_s = self._high_since_s = math.inf
-            return None
-        self._up_since_s = min(self._up_since_s, start_s)
-        if score < self._threshold:
-            return None
-        self._high_since_s = min(self._high_since_s, start_s)
-        if self.doubt_in(start_s, end_s) is None:
-            return start_s
-        return max(self._high_since_s, start_s - CONFIRM_S) if end_s - self._up_since_s >= CONFIRM_S else None
+    def proof_in(self, start_s: float, end_s: float, score: float) -> Proof:
+        """For each row in turn."""
+        self._up_since_s = min(self._up_since_s, start_s) if score >= self._threshold - RELEASE else math.inf
+        if score >= self._threshold:
+            self._high_since_s = min(self._high_since_s, start_s)
+        elif score < self._threshold - RELEASE:
+            self._high_since_s = math.inf
+        return Proof(end_s - self._up_since_s, start_s - self._high_since_s, self._doubt_in(start_s, end_s))
 
 
 def told(cause: Cause, doubt: str | None) -> Cause:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 ToInput = Callable[[ndarray], ndarray]  # from (n, 2) positions in the features to those in the input
+FORESEEING_POINTS = 4
 DURATION = "{duration}"
 
 
@@ -38,6 +39,12 @@ class Drive(NamedTuple):
     path: ndarray  # (n, 2)
     times_s: ndarray
     flows: tuple[ndarray, ...]  # each (n, 2)
+
+    def foreseen_at(self, time_s: float) -> ndarray:
+        """Where it would be by then, going on as it last did."""
+        earlier = max(len(self.path) - FORESEEING_POINTS, 0)
+        velocity = (self.path[-1] - self.path[earlier]) / max(self.times_s[-1] - self.times_s[earlier], 1e-9)
+        return self.path[-1] + velocity * (time_s - self.times_s[-1])
 
     def mapped(self, to_input: ToInput) -> "Drive":
         return self._replace(path=to_input(self.path), flows=tuple(map(to_input, self.flows)))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.caution import RELEASE, Caution
+from anom.alarms.caution import RELEASE, Caution, Proof
 from anom.alarms.channel import Channel
 from anom.alarms.events import Event, Update
 from anom.alarms.evidence import DURATION, Cause, Evidence, Scores, ToInput
@@ -26,7 +26,7 @@ class Row(NamedTuple):
     start_s: float
     end_s: float
     known_s: float
-    alarm_since_s: float | None  # None if it is no alarm, and can only keep an event going
+    proof: Proof
 
 
 class Sighting(NamedTuple):
@@ -57,6 +57,9 @@ class EventRules:
 
     def brings(self, kind: str, other: str) -> bool:
         return kind in self.channels and other in self.channels[kind].brings
+
+    def proof_s(self, kind: str) -> float:
+        return self.channels[kind].proof_s if kind in self.channels else 0.0
 
     def fills_scene(self, kind: str) -> bool:
         return kind in self.channels and self.channels[kind].fills_scene
@@ -90,7 +93,7 @@ class EventTracker:
         return there
 
     def observe(self, row: Row, sightings: list[Sighting], to_input: ToInput = np.asarray) -> tuple[bool, list[Update]]:
-        """Whether the row belongs to any event, and the news."""
+        """Whether the row is an alarm or belongs to any event, and the news."""
         self._excused = {key: until_s for key, until_s in self._excused.items() if until_s > row.start_s}
         touched: dict[int, _Open] = {}
         # Those that are tied to a place claim their events first.
@@ -106,7 +109,8 @@ class EventTracker:
             if row.end_s - item.told_s >= UPDATE_EVERY_S:
                 updates.append(Update("update" if math.isfinite(item.told_s) else "start", item.id, item.event))
                 item.told_s = row.end_s
-        return bool(touched), updates + self.close(row.end_s - self.rules.merge_s)
+        is_alarm = bool(touched) or any(self._is_proven(sighting, row) for sighting in sightings)
+        return is_alarm, updates + self.close(row.end_s - self.rules.merge_s)
 
     def wait(self, blind_s: float) -> None:
         """Time in which nothing could be seen does not count towards an event's end."""
@@ -152,20 +156,26 @@ class EventTracker:
         if cause.drive and cause.is_identified:
             # A vehicle that the tracker lost comes back under another id, having never been seen beside itself.
             return cause.drive.times_s[0] > latest.time_s and _distance(latest, cause) <= SAME_PLACE * reach
-        if cause.drive and cause.drive.times_s[0] > latest.time_s:  # our own tracker may have lost it for a moment
-            x, y = cause.drive.path[0]
-            cause = min(cause, replace(cause, x=x, y=y), key=lambda own: _distance(latest, own))
+        if cause.drive and latest.drive and (found_s := cause.drive.times_s[0]) > latest.time_s:
+            # Our own tracker may have lost it for a moment.
+            missed_by = math.dist(latest.drive.foreseen_at(found_s), cause.drive.path[0])
+            return min(missed_by, _distance(latest, cause)) <= SAME_PLACE * reach
         drift = 0.0 if cause.drive else DRIFT_PER_S * abs(cause.time_s - latest.time_s)
         return _distance(latest, cause) <= (SAME_PLACE + drift) * reach
 
+    def _is_proven(self, sighting: Sighting, row: Row) -> bool:
+        needed_s = row.proof.needed_s(self.rules.proof_s(sighting.cause.kind))
+        return sighting.score >= self.rules.threshold and row.proof.up_s >= needed_s
+
     def _opened(self, sighting: Sighting, beside: list[Sighting], row: Row, to_input: ToInput) -> _Open | None:
         cause = sighting.cause
-        if row.alarm_since_s is None or sighting.score < self.rules.threshold:
+        if not self._is_proven(sighting, row):
             return None
         if any((cause.kind, track) in self._excused for track in cause.tracks):
             return None
         named = self._root_of(sighting, beside)
-        began_s, self._count = min(row.alarm_since_s, named.cause.since_s), self._count + 1
+        waited_s = min(row.proof.high_s, row.proof.needed_s(self.rules.proof_s(cause.kind)))
+        began_s, self._count = min(row.start_s - waited_s, named.cause.since_s), self._count + 1
         shown = cause.mapped(to_input)
         event = Event(
             *(self._source, began_s, row.end_s, row.known_s, row.start_s, -math.inf, shown.x, shown.y, shown.box),

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
+from anom.picture.light import gain_between
 from anom.sources.video.frames import Pyramid, build_pyramid
 from anomcore.background import learn_background
 from anomcore.bodies import changed_cells
@@ -39,8 +40,11 @@ class Background:
         self.age_s, self.patience_s = 0.0, PATIENCE_S
 
     def recall(self, trained: ndarray) -> None:
-        """If the light is as it was in training, the `trained` picture shows what the first frame hides."""
-        hidden = changed_cells(self.picture, trained, ALIKE, 0, 0) > 0
+        """If the light falls as it did in training, the `trained` picture shows what the first frame hides."""
+        gains = 1.0, gain_between(trained[::CELL, ::CELL], self.picture[::CELL, ::CELL])  # a cover misleads the second
+        exposures = [cv2.convertScaleAbs(trained, alpha=gain) for gain in gains]
+        differences = [changed_cells(self.picture, exposed, ALIKE, 0, 0) > 0 for exposed in exposures]
+        hidden, trained = min(zip(differences, exposures, strict=True), key=lambda own: own[0].sum())
         if 1 - hidden.mean() >= SAME_LIGHT:
             hidden = cv2.dilate(hidden.view(np.uint8), None) > 0
             self._seen_s[hidden] = TRAINED_SEEN_S

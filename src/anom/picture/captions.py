@@ -10,7 +10,7 @@ from anom.picture.bodies import cells_above, change_between
 
 LEAST_SHIFT = 0.5  # pixels, from which a caption shows itself
 UNCHANGED, CONTRAST = 6, 50  # grey levels: of a caption's pixel from frame to frame, and against its neighbour
-MEMORY = 0.7  # of a cell's evidence, in each step
+MEMORY, SURE = 0.8, 0.75  # of a cell's evidence, kept in each step and needed: a walker may keep pace for a moment
 RIM = np.ones((5, 7), np.uint8)  # cells: a clock's last digits change, and are known only by those beside them
 
 
@@ -21,7 +21,7 @@ class Captions:
     def without(self, change: ndarray, first: Shot, second: Shot) -> ndarray:
         """`change`, by cell of the steadied frames, less the captions and whatever did not change in the raw ones."""
         is_real = cv2.dilate(change_between(first.raw, second.raw), None) > 0
-        is_real &= cv2.dilate(self._evidence, RIM) < 255 / 2
+        is_real &= cv2.dilate(self._evidence, RIM) < 255 * SURE
         return change * np.roll(is_real, np.round(-second.pose[1::-1] / CELL).astype(int), (0, 1))
 
     def learn(self, first: Shot, second: Shot) -> None:

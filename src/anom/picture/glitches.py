@@ -1,15 +1,18 @@
 """Telling a bad frame from the start of real movement, which goes on in the next frame."""
 
 import math
+from collections import deque
 
 import cv2
 from numpy import ndarray
+
+from anom.picture.pairs import LONG_STEP_S
 
 SUDDEN_SHARE, SHAKEN_SHARE = 0.003, 0.02  # of all cells, beyond twice the usual number that start to move
 GROWTH = 2.0  # times the change nearby in the last step, beyond which a cell starts to move
 LARGE_SHARE = 0.006  # of all cells: anything less may be a bird, or the flicker of a keyframe
 USUAL_STEPS = 8  # over which that number is averaged
-SURGE, LEAST_SURGE = 1.7, 5000.0  # times the last step's rate of change, plus so many grey levels a second
+SURGE, LEAST_SURGE = 1.7, 1600.0  # times the last steps' rate of change, plus so much
 UNDONE, OVER = 0.4, 0.6  # of a sudden change: what is left when its frame is skipped, and what goes on after it
 
 
@@ -18,7 +21,12 @@ class Onsets:
 
     def __init__(self) -> None:
         self._expected: ndarray | None = None  # the most change that the last step leads one to expect of each cell
-        self._usual, self._rate, self._is_shaken = 0.0, math.inf, False
+        self._usual, self._is_shaken = 0.0, False
+        self._rates: deque[float] = deque(maxlen=2)  # of change. Two, since sampling makes steps uneven
+
+    @property
+    def _rate(self) -> float:
+        return max(self._rates, default=math.inf)
 
     def _n_started(self, change: ndarray) -> float:
         """The cells that start to move, beyond the usual number."""
@@ -32,7 +40,7 @@ class Onsets:
 
     def is_surge(self, change: ndarray, step_s: float) -> bool:
         """Whether all that moves seems to have gone much further than its pace allows."""
-        return _rate_of(change, step_s) > SURGE * self._rate + LEAST_SURGE
+        return step_s <= LONG_STEP_S and _rate_of(change, step_s) > SURGE * self._rate + LEAST_SURGE
 
     def was_torn(self, sudden: ndarray, across: ndarray) -> bool:
         """`across` is from the frame before the sudden one to the frame after it."""
@@ -57,8 +65,9 @@ class Onsets:
         if self._expected is not None:
             self._usual += self._n_started(change) / USUAL_STEPS
         self._expected = cv2.convertScaleAbs(cv2.dilate(change, None), alpha=GROWTH)
-        self._rate = _rate_of(change, step_s)
+        self._rates.append(_rate_of(change, step_s))
 
 
 def _rate_of(change: ndarray, step_s: float) -> float:
-    return cv2.sumElems(change)[0] / step_s
+    """Change grows more slowly than the step, since a cell can change only so much."""
+    return cv2.sumElems(change)[0] / math.sqrt(step_s)

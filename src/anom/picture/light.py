@@ -39,3 +39,8 @@ def relighting(before: Pyramid, after: Pyramid) -> ndarray | None:
 
 def relit(pyramid: Pyramid, table: ndarray) -> Pyramid:
     return tuple(cv2.LUT(level, table) for level in pyramid)
+
+
+def gain_between(known: ndarray, seen: ndarray) -> float:
+    """By which most of `known` has become brighter."""
+    return float(np.median((seen + 1.0) / (known + 1.0)))

@@ -17,8 +17,9 @@ from anom.picture.weather import Weather
 from anom.sources.log import SourceLog
 from anom.sources.video.frames import Frame, Pyramid
 
-INSPECT_EVERY_S, WATCH_EVERY_S = 0.95, 0.45  # the lens and the weather: while all is well, and while not
-WEATHER_EVERY_S = 2.5  # since weather that sets in at once is a surge
+INSPECT_EVERY_S, WATCH_EVERY_S = 0.95, 0.35  # the lens and the weather: while all is well, and while not
+NEW_S = 2.0  # for which a source is watched in any case
+WEATHER_EVERY_S = 1.8  # since weather that sets in at once is a surge
 SURGE, SURGE_SHARE = 1.5, 0.01  # times the share that changed at the last inspection, plus this, bring one forward
 LINGER_S = 0.5  # for which a blur or a light may be there still, among people who hide it
 STEADY = 2.0  # pixels of shake in a step, beyond which its blur would pass for weather
@@ -70,7 +71,8 @@ class Scene:
     def look_at(self, frame: Frame, stirred: float) -> Shot:
         """`stirred` is the share of the frame that changed."""
         shot = self._aligner.align(frame, stirred, self._tampering.is_suspected)
-        is_suspected = self._tampering.is_suspected or self._weather.clutter_at(shot.time_s)
+        is_new = self.background.age_s < NEW_S
+        is_suspected = is_new or self._tampering.is_suspected or self._weather.clutter_at(shot.time_s)
         is_due = shot.time_s - self._inspected_s >= (WATCH_EVERY_S if is_suspected else INSPECT_EVERY_S)
         if is_surge := stirred > SURGE * self._stirred + SURGE_SHARE:
             self._surged_s = shot.time_s
@@ -122,6 +124,7 @@ class Scene:
         if is_unbroken:
             if step.is_shaken:
                 self._captions.learn(step.first, step.second)
-            self.background.learn(step.second.pyramid[0], step.change, step.length_s, self._tampering.cover)
+            cover = self._tampering.cover if self._tampering.is_suspected else None
+            self.background.learn(step.second.pyramid[0], step.change, step.length_s, cover)
             if step.movers.clutter and step.movers.clutter != UNNAMED:
                 self._log.add_condition(step.movers.clutter, *span)

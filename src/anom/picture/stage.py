@@ -55,4 +55,4 @@ class PictureStage:
     def _learn_view(self, view: View, pair: FramePair) -> None:
         if abs(pair.time_s - self._learnt_s) >= LEARN_EVERY_S + view.n_matches / LEARN_SLOWING:
             self._learnt_s = pair.time_s
-            view.learn(pair.after)
+            view.learn(pair.after, pair.background.picture)

@@ -5,7 +5,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.picture.background import ALIKE, Background
-from anom.picture.light import correlation
+from anom.picture.light import correlation, gain_between
 from anom.sources.log import SourceLog
 from anom.sources.video.frames import Pyramid, build_pyramid
 
@@ -82,7 +82,8 @@ class Tampering:
         cover, hidden = (None, 0.0) if "defocused" in self._since_s else find_cover(small, scene)  # blur flattens too
         is_whole = cover is not None and cover.mean() >= BLINDING
         if cover is not None and not (is_recognised or is_whole):  # another camera has blank parts as well
-            is_own = np.mean(cv2.absdiff(small, scene)[cover == 0] <= ALIKE) >= REST_ALIKE
+            seen, known = small[cover == 0], scene[cover == 0]
+            is_own = np.mean(np.abs(seen - gain_between(known, seen) * known) <= ALIKE) >= REST_ALIKE
             cover, hidden = (cover, hidden) if is_own else (None, 0.0)
         self.cover, self.is_blinding = cover, self._note("covered", time_s, hidden >= COVERING) and is_whole
 

@@ -93,8 +93,8 @@ class View:
             for look in self.looks
         )
 
-    def learn(self, pyramid: Pyramid) -> None:
-        """Add a frame that is already aligned."""
+    def learn(self, pyramid: Pyramid, empty: ndarray) -> None:
+        """Add a frame that is already aligned, and the `empty` scene behind it."""
         edges = _edges(pyramid)
         match, look, _ = self._match(edges)
         self.match_sum, self.n_matches = self.match_sum + match, self.n_matches + 1
@@ -105,7 +105,7 @@ class View:
         self.looks[look] += (edges - self.looks[look]) / np.float32(self.counts[look])
         if look == 0:
             share = 1 / min(self.counts[0], PICTURE_FRAMES)
-            self.picture = cv2.addWeighted(self.picture, 1 - share, pyramid[0], share, 0)
+            self.picture = cv2.addWeighted(self.picture, 1 - share, empty, share, 0)
 
     def learn_specks(self, specks: ndarray) -> None:
         """Where things are as small as snowflakes, such as far vehicles or leaves in the sun. `specks` is by cell."""

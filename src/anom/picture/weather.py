@@ -11,13 +11,14 @@ from anom.picture.pairs import UNNAMED
 from anom.picture.view import View
 from anom.sources.video.frames import Pyramid, build_pyramid
 
-APART_S = 0.4  # between two signs that confirm each other
-GLIMPSE_S, LASTS_S = 1.0, 5.0  # after a first sign of either, and after one that confirms it
+APART_S = 0.3  # between two signs that confirm each other
+GLIMPSE_S, CONFIRM_S = 1.0, 5.0  # for which a first sign is acted on, and can be confirmed
+FALLS_S, HANGS_S = 5.0, 20.0  # after the last sign: a web is still there while the wind drops
 SPECK, STRAND = np.ones((5, 5), np.uint8), np.ones((9, 9), np.uint8)  # pixels: what is thinner than these
-BRIGHTER, FAINTEST = 14, 8  # grey levels
+BRIGHTER, FAINTEST, LEAST_SWING = 14, 10, 4  # grey levels
 HEAVY_TILES, LIGHT_TILES = 12, 5  # of the view's, with specks where training saw none: at once, or on average
 AVERAGED_CHECKS = 4
-STRAND_LENGTH, STRAND_WIDTH = 28, 3.5  # pixels at half size: a strand is at least so long, and at most so wide
+STRAND_LENGTH, STRAND_POINTS, STRAND_GAP = 28, 12, 3  # pixels at half size, across or down
 
 
 def _opened(grey: ndarray, element: ndarray) -> ndarray:
@@ -41,31 +42,32 @@ def find_specks(before: ndarray, after: ndarray, background: ndarray) -> ndarray
 
 
 def has_strands(before: ndarray, after: ndarray, background: ndarray) -> bool:
-    """Whether anything long, thin and bright moves, with only background beside it. The pictures are of half size."""
+    """Whether a long, thin, bright line moves, with no body beside it. The pictures are of half size."""
     excess = cv2.subtract(after, background)
-    beside = cv2.dilate(cv2.absdiff(_opened(after, SPECK), _opened(background, SPECK)), None)
-    thin = (excess - _opened(excess, SPECK) > FAINTEST) & (beside < BRIGHTER)
-    n_parts, parts, stats, _ = cv2.connectedComponentsWithStats(thin.view(np.uint8))
-    area, length = stats[:, cv2.CC_STAT_AREA], np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
-    n_moved = np.bincount(parts[thin & (cv2.absdiff(after, before) > FAINTEST // 2)], minlength=n_parts)
-    return bool(((length >= STRAND_LENGTH) & (area <= STRAND_WIDTH * length) & (n_moved >= length / 2)).any())
+    solid = _opened(excess, SPECK)
+    beside = cv2.max(cv2.dilate(solid, None), cv2.dilate(cv2.subtract(background, after), SPECK))
+    thin = (excess - solid > FAINTEST) & (beside < BRIGHTER) & (cv2.absdiff(after, before) > LEAST_SWING)
+    if np.count_nonzero(thin) < STRAND_POINTS:
+        return False
+    settings = {"minLineLength": STRAND_LENGTH, "maxLineGap": STRAND_GAP}
+    return bool(np.size(cv2.HoughLinesP(thin.view(np.uint8), 1, np.pi / 90, STRAND_POINTS, **settings)) > 1)
 
 
 class _Sign:
     """One sign is acted on at once, but it takes two to report a condition."""
 
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
+    def __init__(self, kind: str, lasts_s: float) -> None:
+        self._kind, self._lasts_s = kind, lasts_s
         self._seen_s = self._confirmed_s = -math.inf
 
     def note(self, time_s: float) -> None:
-        if APART_S <= time_s - self._seen_s < LASTS_S or time_s - self._confirmed_s < LASTS_S:
+        if APART_S <= time_s - self._seen_s < CONFIRM_S or time_s - self._confirmed_s < self._lasts_s:
             self._confirmed_s = time_s
         if time_s - self._seen_s >= APART_S:
             self._seen_s = time_s
 
     def at(self, time_s: float) -> str | None:
-        if time_s - self._confirmed_s < LASTS_S:
+        if time_s - self._confirmed_s < self._lasts_s:
             return self._kind
         return UNNAMED if time_s - self._seen_s < GLIMPSE_S else None
 
@@ -75,7 +77,7 @@ class Weather:
 
     def __init__(self, view: View, learning: bool) -> None:
         self._view, self._learning = view, learning
-        self._web, self._falling = _Sign("obstructed"), _Sign("precipitation")
+        self._web, self._falling = _Sign("obstructed", HANGS_S), _Sign("precipitation", FALLS_S)
         self.checked_s, self._usual_tiles = -math.inf, 0.0
 
     def clutter_at(self, time_s: float) -> str | None:

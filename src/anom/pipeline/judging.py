@@ -54,17 +54,19 @@ def judge(
     rows["score"] = group_max(evidence.row, scores.worst, len(rows), LOWEST_SCORE)
     updates: list[Update] = []
     for index, (start_s, end_s, score, _) in enumerate(rows.tolist()):
-        since_s = tracker.caution.alarm_since(start_s, end_s, score)
-        if since_s is not None or tracker.active:
-            row = Row(start_s, end_s, float(evidence.known_s[index]), since_s)
+        proof = tracker.caution.proof_in(start_s, end_s, score)
+        if score >= rules.threshold or tracker.active:
+            row = Row(start_s, end_s, float(evidence.known_s[index]), proof)
             updates += tracker.close(start_s - rules.merge_s)
-            in_event, news = tracker.observe(row, _sightings(evidence, scores, index, tracker), to_input)
-            rows["alarm"][index] = since_s is not None or in_event
+            sightings = _sightings(evidence, scores, index, tracker, proof.doubt)
+            rows["alarm"][index], news = tracker.observe(row, sightings, to_input)
             updates += news
     return rows, updates
 
 
-def _sightings(evidence: Evidence, scores: Scores, row: int, tracker: EventTracker) -> list[Sighting]:
+def _sightings(
+    evidence: Evidence, scores: Scores, row: int, tracker: EventTracker, doubt: str | None
+) -> list[Sighting]:
     """The row's suspects that score high enough to keep an event open, or that still stand where one is."""
     suspects = slice(*np.searchsorted(evidence.row, (row, row + 1)).tolist())
     found = set(scores.reaching(tracker.rules.threshold - RELEASE, suspects))
@@ -74,5 +76,4 @@ def _sightings(evidence: Evidence, scores: Scores, row: int, tracker: EventTrack
         if reading.lasting is not None:
             there = reading.lasting[suspects] & tracker.standing_at(kind, reading.places[suspects])
             found |= {(int(one), kind, float(scores[kind][one])) for one in suspects.start + np.flatnonzero(there)}
-    doubt = tracker.caution.doubt_in(evidence.start_s[row], evidence.end_s[row])
     return [Sighting(score, told(evidence.explain(suspect, kind), doubt)) for suspect, kind, score in sorted(found)]

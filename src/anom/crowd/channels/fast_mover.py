@@ -17,7 +17,7 @@ class FastMover(CrowdChannel):
     title = "bicycles, carts and runners"
     prior = Prior(share=4, scale=0.06, floor=1.1, wariness=4)
     brings = "counter_flow", "intrusion", "unusual"
-    span_s = 0.6
+    span_s, proof_s = 0.6, 0.55
 
     def shortfall(self, model: CrowdModel, needed: float) -> str | None:
         if needed <= PLAIN_PACE:
