@@ -4,8 +4,11 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from anom.picture.bodies import LIMITS
 from anomcore.advection import advect
 from anomcore.areas import grow_cuboids
+from anomcore.background import learn_background
+from anomcore.bodies import changed_cells, find_bodies
 from anomcore.chains import trailing_sums
 from anomcore.contents import box_sums
 from anomcore.flow import follow_patches
@@ -13,7 +16,10 @@ from anomcore.leaps import SCENE_SIZE, TRAIL_SIZE, follow_ids
 from anomcore.likelihood import fold_in, log_likelihood
 from anomcore.markov import forward
 from anomcore.maxima import triplane_maxima
+from anomcore.pose import fit_pose
 from anomcore.resampling import resample
+from anomcore.scaling import Scaler
+from anomcore.search import search_patches
 from anomcore.splatting import Splatter
 from anomcore.spots import lasting_spots
 
@@ -224,7 +230,88 @@ def spots(size):
     return kernel, peer
 
 
+def pictures(size):
+    """A scene, and two frames of it in which a sixth has changed."""
+    scene = cv2.GaussianBlur(random.integers(0, 255, (176 * size, 256 * size), np.uint8), (0, 0), 1.2)
+    before, after = scene.copy(), scene.copy()
+    before[: 30 * size], after[: 30 * size] = scene[-30 * size :], scene[-30 * size - 2 : -2]
+    return scene, before, after
+
+
+def cell_means(picture):
+    for _ in range(2):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return picture
+
+
+def scaling(size):
+    grey, new = random.integers(0, 255, (240 * size, 320 * size), np.uint8), (256 * size, 176 * size)
+    scaler = Scaler(grey.shape[1], new)
+    return lambda: scaler.scaled(grey), lambda: cv2.resize(grey, new)
+
+
+def changes(size):
+    _, before, after = pictures(size)
+
+    def peer():
+        change = cell_means(cv2.absdiff(before, after))
+        noise = np.sort(change, None, kind="stable")[change.size // 3]
+        return cv2.threshold(change, max(3, 1.5 * noise + 1), 0, cv2.THRESH_TOZERO)
+
+    return lambda: changed_cells(before, after, 3, 7, 1.5), peer
+
+
+def bodies(size):
+    scene, *frames = pictures(size)
+    change = changed_cells(*frames, 3, 7, 1.5)
+
+    def peer():
+        behind, *seen = (
+            (*(cv2.Sobel(grey, cv2.CV_32F, *way, ksize=1) for way in ((1, 0), (0, 1))), cv2.Laplacian(grey, cv2.CV_32F))
+            for grey in (scene, *frames)
+        )
+        pairs = (behind, behind), *((own, other) for own in seen for other in (own, behind))
+        return [(cell_means(a[0] * b[0] + a[1] * b[1]), cell_means(a[2] * b[2])) for a, b in pairs]
+
+    return lambda: find_bodies(*frames, scene, change, LIMITS), peer
+
+
+def background(size):
+    scene, before, after = pictures(size)
+    change, times = changed_cells(before, after, 3, 7, 1.5), np.ones((2, 44 * size, 64 * size), F32)
+    held, mixture = np.zeros_like(change), cv2.createBackgroundSubtractorMOG2(detectShadows=False)
+    return lambda: learn_background(scene, *times, after, change, held, 0.1, 60, 8, 1, 1), lambda: mixture.apply(after)
+
+
+def pose(size):
+    scene = pictures(size)[0]
+    frame, probes = np.roll(scene, 1, 1), random.uniform(10, 166 * size, (60 * size, 2)).astype(F32)
+
+    def peer():
+        found = cv2.calcOpticalFlowPyrLK(scene, frame, probes, None, winSize=(8, 8), maxLevel=0)[0]
+        return cv2.estimateAffinePartial2D(probes, found, ransacReprojThreshold=0.3)
+
+    return lambda: fit_pose(scene, frame, probes, np.zeros(4), 4), peer
+
+
+def search(size):
+    _, before, after = pictures(1)
+    points = random.integers(30, 140, (100 * size, 2))
+
+    def peer():
+        windows = ((after[y - 23 : y + 25, x - 23 : x + 25], before[y - 3 : y + 5, x - 3 : x + 5]) for x, y in points)
+        return [cv2.minMaxLoc(cv2.matchTemplate(*own, cv2.TM_SQDIFF)) for own in windows]
+
+    return lambda: search_patches(before, after, F32(points), F32(0 * points), 20, 0.05), peer
+
+
 CASES = [
+    scaling,
+    changes,
+    bodies,
+    background,
+    pose,
+    search,
     advection,
     splatting,
     maxima,

@@ -92,6 +92,12 @@ def test_format_1_keeps_its_parameters_mask_view_lessons_and_sample(migrated):
             assert new[f"sample/arrays/{name}"].tobytes() == old[f"memory/arrays/{name}"].tobytes()
 
 
+def test_a_format_1_model_of_slow_footage_goes_on_measuring_as_it_learnt_to():
+    detector = anom.load(FIXTURES / "slow.anom")
+    assert detector.rate == 2
+    assert not detector.detect(np.array(list(walkway(40, fps=2, seed=2))), fps=2).events
+
+
 def test_a_format_1_model_that_scan_made_is_learnt_again_as_scan_would():
     assert anom.load(FIXTURES / "scanned.anom").fitted_.basis.vetted is False
 

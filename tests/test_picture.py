@@ -5,15 +5,15 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-import weather
-from weather import FPS
 
 import anom
 from anom.picture.background import Background
 from anom.picture.bodies import change_between
+from anom.synthetic import weather
 from anom.synthetic.common import Incident
 from anom.synthetic.junction import junction_pictures
 from anom.synthetic.walkway import walkway
+from anom.synthetic.weather import FPS
 
 PANIC_S = 7
 

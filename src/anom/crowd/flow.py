@@ -24,10 +24,13 @@ def _halved(image: ndarray) -> ndarray:
     return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
-def flow_in(pair: FramePair, watched: ndarray | None) -> ndarray:
-    """(rows, columns, 3): each cell's shift in pixels, and its weight. `watched` is 255 or 0, by cell."""
+def flow_in(pair: FramePair, watched: ndarray | None, is_split: bool) -> ndarray:
+    """(rows, columns, 3): each cell's shift in pixels, and its weight. `watched` is 255 or 0, by cell.
+
+    Only a step that `is_split`, being longer than the analysis rate asks for, is searched.
+    """
     assert pair.before is not None and pair.movers is not None
-    is_long = pair.step_s > LONG_STEP_S
+    is_long = is_split and pair.step_s > LONG_STEP_S
     active = pair.movers.leaving if is_long else cv2.compare(pair.movers.change, 0, cv2.CMP_GT)
     active = active if watched is None else active & watched
     if is_long:

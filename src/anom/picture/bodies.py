@@ -18,7 +18,7 @@ LIMITS = {
     "share": 0.25,
     "focus": 1.0,
     "veil": 40.0,
-    "blur_slope": 40.0,
+    "blur_slope": 20.0,
     "blur_focus": 0.7,
     "light": 12.0,
     "speck": 24,
@@ -26,7 +26,7 @@ LIMITS = {
 USUAL_SHARPNESS, LEAST_CRISPNESS = 2.3, 0.01  # see `sharpness_of`: a softer camera shows softer bodies
 LIT_SHARE = 0.05  # of the cells, over which light moves
 BLUR_SQUARE, LEAST_BLURS = (5, 5), 5  # cells: so many blurred ones in such a square are one thing
-BLUR_RIM = np.ones((5, 5), np.uint8)  # cells around it, in which it spoils the motion of others
+BLUR_RIM = np.ones((7, 7), np.uint8)  # cells around it, in which it spoils the motion of others
 CLUTTERING_BLURS, PLAIN_BLURS = 8, 30  # cells that put a step in doubt, and that on their own are on the lens
 
 

@@ -18,7 +18,8 @@ SPECK, STRAND = np.ones((5, 5), np.uint8), np.ones((9, 9), np.uint8)  # pixels: 
 BRIGHTER, FAINTEST, LEAST_SWING = 14, 10, 4  # grey levels
 HEAVY_TILES, LIGHT_TILES = 12, 5  # of the view's, with specks where training saw none: at once, or on average
 AVERAGED_CHECKS = 4
-STRAND_LENGTH, STRAND_POINTS, STRAND_GAP = 28, 12, 3  # pixels at half size, across or down
+BORDER = 2  # many cameras frame their picture with a line, which steadying moves
+STRAND_LENGTH, STRAND_POINTS, STRAND_GAP = 27, 12, 3  # pixels at half size
 
 
 def _opened(grey: ndarray, element: ndarray) -> ndarray:
@@ -47,10 +48,12 @@ def has_strands(before: ndarray, after: ndarray, background: ndarray) -> bool:
     solid = _opened(excess, SPECK)
     beside = cv2.max(cv2.dilate(solid, None), cv2.dilate(cv2.subtract(background, after), SPECK))
     thin = (excess - solid > FAINTEST) & (beside < BRIGHTER) & (cv2.absdiff(after, before) > LEAST_SWING)
+    thin = np.ascontiguousarray(thin[BORDER:-BORDER, BORDER:-BORDER])
     if np.count_nonzero(thin) < STRAND_POINTS:
         return False
-    settings = {"minLineLength": STRAND_LENGTH, "maxLineGap": STRAND_GAP}
-    return bool(np.size(cv2.HoughLinesP(thin.view(np.uint8), 1, np.pi / 90, STRAND_POINTS, **settings)) > 1)
+    lines = cv2.HoughLinesP(thin.view(np.uint8), 1, np.pi / 90, STRAND_POINTS, None, STRAND_POINTS, STRAND_GAP)
+    ends = np.reshape(() if lines is None else lines, (-1, 2, 2))
+    return bool((np.hypot(*(ends[:, 1] - ends[:, 0]).T) >= STRAND_LENGTH).any())
 
 
 class _Sign:

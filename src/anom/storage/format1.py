@@ -32,6 +32,7 @@ CONSTANTS = {
     "traffic": {"area": 336 * 256, "ticks_per_s": 5},
 }
 SPECK_TILES = 6, 8  # of the view, which has seen no specks
+SLOW_SHARE = 0.6
 UNNAMED_CUBOID = np.dtype([("box", "i2", 6), ("motion", "f4", 4), ("force", "f4"), ("length", "i4")])
 NAMED_CUBOID = np.dtype(
     [(name, "i2") for name in ("t0", "y0", "x0", "t1", "y1", "x1")]
@@ -50,6 +51,8 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
     arrays = file.build(dict[str, ndarray], memory["arrays"])
     if "cuboids" in arrays and arrays["cuboids"].dtype == UNNAMED_CUBOID:
         arrays["cuboids"] = arrays["cuboids"].view(NAMED_CUBOID)
+    if params.get("rate"):
+        params["rate"] = _rate_of(arrays["windows"], params["hop"], params["rate"])
     blocks, lessons = _numbered(file.build(ndarray, memory["index"]))
     return {
         "detector": header["detector"],
@@ -62,6 +65,12 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
         "vetted": True,
         "lessons": lessons,
     }
+
+
+def _rate_of(windows: ndarray, hop: int, rate: float) -> float:
+    """The rate at which the kept windows were really analysed. Slow footage was taken at its own, and not split."""
+    own = hop / np.median(windows["end_s"] - windows["start_s"]) if len(windows) else rate
+    return max(round(float(own), 2), 1.0) if own < SLOW_SHARE * rate else rate
 
 
 def _numbered(index: ndarray) -> tuple[ndarray, list[dict[str, Any]]]:
