@@ -115,7 +115,8 @@ cdef inline Seen classify(uint8_t* window, const uint8_t* scene, const Detail* b
     cdef float brighter = seen.grey - behind.grey
     if slope < max(limits.slope, limits.share * seen.slope / (4 * AREA)):
         return LIGHT if brighter >= limits.light else NOTHING
-    cdef Seen otherwise = BODY if bend >= limits.focus * slope and limits.veil * bend >= brighter * brighter else NOTHING
+    cdef bint is_sharp = bend >= limits.focus * slope and limits.veil * bend >= brighter * brighter
+    cdef Seen otherwise = BODY if is_sharp else NOTHING
     for i in range(AREA):
         excess += <uint8_t>(max(window[i], scene[i]) - scene[i])
     if excess < limits.light * AREA:
@@ -127,7 +128,8 @@ cdef inline Seen classify(uint8_t* window, const uint8_t* scene, const Detail* b
     return BLUR if slope >= limits.blur_slope and bend < limits.blur_focus * slope else otherwise
 
 
-cdef inline bint is_speck(const uint8_t* first, const uint8_t* second, const uint8_t* scene, Limits limits) noexcept nogil:
+cdef inline bint is_speck(const uint8_t* first, const uint8_t* second, const uint8_t* scene,
+                          Limits limits) noexcept nogil:
     cdef uint8_t n_first = 0, n_second = 0, n_both = 0, n_dark = 0, in_first, in_second
     cdef uint8_t level = <uint8_t>clamp(limits.light, 0, 255)
     cdef Py_ssize_t i

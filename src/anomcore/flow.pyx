@@ -57,8 +57,8 @@ def grid_flow(const uint8_t[:, ::1] before not None, const uint8_t[:, ::1] after
     """Flow at the centres of the `active` cells, starting from `coarse`, the flow of images of half the size.
 
     Returns (rows, columns, 3): x and y in pixels, and a weight from 0 (inactive, or no match) to 1, which is
-    contrast / (contrast + `penalty` * mismatch + 8). If `strict`, a long shift that matches little better than none is no
-    match: it came from something near, by way of the coarse flow.
+    contrast / (contrast + `penalty` * mismatch + 8). If `strict`, a long shift that matches little better than none
+    is no match: it came from something near, by way of the coarse flow.
     """
     cdef Image first = image_of(before), second = image_of(after)
     cdef Py_ssize_t row, column, i, n = 0, n_rows = active.shape[0], n_columns = active.shape[1]

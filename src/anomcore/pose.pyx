@@ -85,7 +85,7 @@ def fit_pose(const uint8_t[:, ::1] background not None, const uint8_t[:, ::1] fr
     so that neither what hides the background nor a caption that stays put can sway the result.
     """
     cdef Image first = image_of(background), second = image_of(frame)
-    cdef Py_ssize_t i, batch, start, end, n = probes.shape[0], n_votes = 0, n_rounds = N_ROUNDS
+    cdef Py_ssize_t i, _round, batch, start, end, n = probes.shape[0], n_votes = 0, n_rounds = N_ROUNDS
     require(probes.shape[1] == 2 and n <= MOST_PROBES and pose.shape[0] == N_TERMS, "too many probes, or no pose")
     cdef Patch patches[BATCH]
     cdef Vote votes[MOST_PROBES]
@@ -109,7 +109,7 @@ def fit_pose(const uint8_t[:, ::1] background not None, const uint8_t[:, ::1] fr
                     n_votes += 1
         if 4 * count_agreeing(votes, n_votes, &pose[0], NARROWEST) > 3 * n_votes:  # the camera has hardly moved
             n_rounds, width = 1, NARROWEST
-        for i in range(n_rounds):
+        for _round in range(n_rounds):
             improve(votes, n_votes, &pose[0], width)
             width = max(width * NARROWING, NARROWEST)
     return count_agreeing(votes, n_votes, &pose[0], 2 * NARROWEST)

@@ -16,12 +16,12 @@ from anom.sources.video.frames import Frame, Pyramid
 # Lengths are analysis pixels.
 SHAKE = 0.5  # from one frame to the next, that is worth telling
 MOVED, RESTING, REST_S = 2.0, 1.5, 1.5  # a view that is this far out, and stays within this for so long, has moved
-SETTLED_S = 0.5
-DRIFTED, DRIFT_CHECK_S = 4.0, 60.0
-LOST_S = 0.3  # without sight of the background, before the view is looked for
+SETTLED_S = 0.5  # for which a pose must stay, to count as rest
+DRIFTED, DRIFT_CHECK_S = 4.0, 60.0  # from the trained view, and how often that is checked
+LOST_S = 1.0  # without sight of the background, before the view is looked for; a knock blurs it for less
 RETRY_S = 0.5
 CALM_SHARE = 0.35  # of the picture that changes, below which no crowd can be hiding the view
-STRANGE_S = 1.0  # for which a calm picture must be unknown, once the view has been seen
+STRANGE_S = 0.5  # for which a calm picture must be unknown, once the view has been seen
 OUTSIDE_GREY = 110  # fills what a shifted view has never shown
 
 

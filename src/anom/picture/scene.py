@@ -10,6 +10,7 @@ from anom.picture.alignment import Aligner, Shot
 from anom.picture.background import Background
 from anom.picture.captions import Captions
 from anom.picture.pairs import UNNAMED, Movers
+from anom.picture.rota import Rota
 from anom.picture.steadying import distance
 from anom.picture.tampering import Tampering
 from anom.picture.view import View
@@ -17,10 +18,7 @@ from anom.picture.weather import Weather
 from anom.sources.log import SourceLog
 from anom.sources.video.frames import Frame, Pyramid
 
-INSPECT_EVERY_S, WATCH_EVERY_S = 0.95, 0.35  # the lens and the weather: while all is well, and while not
-NEW_S = 2.0  # for which a source is watched in any case
-WEATHER_EVERY_S = 1.8  # since weather that sets in at once is a surge
-SURGE, SURGE_SHARE = 1.5, 0.01  # times the share that changed at the last inspection, plus this, bring one forward
+NEW_S = 2.0  # for which a source is watched closely in any case
 LINGER_S = 0.5  # for which a blur or a light may be there still, among people who hide it
 STEADY = 2.0  # pixels of shake in a step, beyond which its blur would pass for weather
 
@@ -51,8 +49,8 @@ class Scene:
         self._log, self._aligner = log, Aligner(log, view, first, any_view)
         self._tampering, self._weather = Tampering(log, view.picture), Weather(view, learning)
         self._captions = Captions(self.background.held.shape)
-        self._cluttered_s = self._inspected_s = self._surged_s = -math.inf
-        self._stirred, self._is_weather_due = 0.0, True  # at the last inspection, and since
+        self._rota, self._is_weather_due = Rota(), True  # it waits for a steady step
+        self._cluttered_s = -math.inf
 
     @property
     def background(self) -> Background:
@@ -70,22 +68,15 @@ class Scene:
 
     def look_at(self, frame: Frame, stirred: float) -> Shot:
         """`stirred` is the share of the frame that changed."""
-        shot = self._aligner.align(frame, stirred, self._tampering.is_suspected)
-        is_new = self.background.age_s < NEW_S
-        is_suspected = is_new or self._tampering.is_suspected or self._weather.clutter_at(shot.time_s)
-        is_due = shot.time_s - self._inspected_s >= (WATCH_EVERY_S if is_suspected else INSPECT_EVERY_S)
-        if is_surge := stirred > SURGE * self._stirred + SURGE_SHARE:
-            self._surged_s = shot.time_s
-        if is_due or is_surge:
-            self._is_weather_due |= (
-                bool(is_suspected) or is_surge or shot.time_s - self._weather.checked_s >= WEATHER_EVERY_S
-            )
-            self._inspected_s, self._stirred = shot.time_s, stirred
-            if not self._aligner.is_strange:
-                self._tampering.check_focus(shot.time_s, shot.pyramid, self.background, self._aligner.is_recognised)
-        may_be_covered = is_due or shot.time_s - self._surged_s < LINGER_S or self._tampering.cover is not None
-        if may_be_covered and not self._aligner.is_strange:
-            self._tampering.check_cover(shot.time_s, shot.pyramid, self.background, self._aligner.is_recognised)
+        aligner, tampering, time_s = self._aligner, self._tampering, frame.time_s
+        shot = aligner.align(frame, stirred, tampering.is_suspected)
+        is_suspected = self.background.age_s < NEW_S or tampering.is_suspected or bool(self._weather.clutter_at(time_s))
+        due = self._rota.due(time_s, stirred, is_suspected)
+        self._is_weather_due |= due.weather
+        if due.focus and not aligner.is_strange:
+            tampering.check_focus(time_s, shot.pyramid, self.background, aligner.is_recognised)
+        if (due.cover or tampering.cover is not None) and not aligner.is_strange:
+            tampering.check_cover(time_s, shot.pyramid, self.background, aligner.is_recognised)
         return shot
 
     def compare(self, first: Shot, second: Shot) -> Step:

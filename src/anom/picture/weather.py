@@ -81,7 +81,7 @@ class Weather:
     def __init__(self, view: View, learning: bool) -> None:
         self._view, self._learning = view, learning
         self._web, self._falling = _Sign("obstructed", HANGS_S), _Sign("precipitation", FALLS_S)
-        self.checked_s, self._usual_tiles = -math.inf, 0.0
+        self._usual_tiles = 0.0
 
     def clutter_at(self, time_s: float) -> str | None:
         """The condition, or UNNAMED while one is only suspected, or None."""
@@ -89,7 +89,7 @@ class Weather:
         return next((sign for sign in signs if sign and sign != UNNAMED), signs[0] or signs[1])
 
     def check(self, time_s: float, before: Pyramid, after: Pyramid, background: Pyramid) -> None:
-        self.checked_s, specks = time_s, find_specks(before[0], after[0], background[0])
+        specks = find_specks(before[0], after[0], background[0])
         if self._learning:
             self._view.learn_specks(specks)
         n_tiles = self._view.count_odd_specks(specks)
