@@ -100,7 +100,7 @@ class CuboidExtractor:
         n_parts = max(tick_at(pair.time_s, self._rate) - tick_at(start_s, self._rate), 1) if self._rate else 1
         flow = flow_in(pair, self._watched, is_split=n_parts > 1)
         for part in range(n_parts):
-            planes = self._field.advance(part_of(flow, part, n_parts), pair.step_s / n_parts)
+            planes = self._field.advance(part_of(flow, part, n_parts), pair.step_s / n_parts, n_parts)
             self._add(pair.time_s - pair.step_s * (n_parts - 1 - part) / n_parts, *planes)
 
     def _begin(self, pair: FramePair) -> None:
