@@ -74,10 +74,11 @@ class Cause:
 
     def mapped(self, to_input: ToInput) -> "Cause":
         """In the input's own coordinates."""
-        x, y, *box = to_input(np.array([self.x, self.y, *self.box]).reshape(3, 2)).ravel().tolist()
+        x0, y0, x1, y1 = self.box
+        (x, *xs), (y, *ys) = to_input(np.array([[self.x, x0, x0, x1, x1], [self.y, y0, y1, y0, y1]]).T).T.tolist()
         blobs = self.blobs.mapped(to_input) if self.blobs else None
         drive = self.drive.mapped(to_input) if self.drive else None
-        return replace(self, x=x, y=y, box=tuple(box), blobs=blobs, drive=drive)
+        return replace(self, x=x, y=y, box=(min(xs), min(ys), max(xs), max(ys)), blobs=blobs, drive=drive)
 
 
 class Reading(NamedTuple):

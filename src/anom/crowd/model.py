@@ -53,6 +53,9 @@ class CrowdModel:
     def reach(self) -> float:
         return REACH * max(self.size)
 
+    def pictured(self, places: ndarray) -> ndarray:
+        return places
+
     def corpus(self, seen: Observed) -> tuple[Corpus, ndarray]:
         """Each window as a document, and how far each cuboid is from its word."""
         words, distances = self.codebook.encode(_describe(seen, self.maps.overall_speed, self.knows_place))

@@ -88,7 +88,7 @@ class CrowdPipeline(Pipeline):
         seen = Observed.of(block)
         return bool(np.mean(seen.total(seen.is_moving) > 0) > MOVING_SHARE) if len(seen.windows) else False
 
-    def places(self, block: Block) -> ndarray:
+    def places(self, model: CrowdModel, block: Block) -> ndarray:
         seen = Observed.of(block)
         return seen.place[seen.is_moving] * CELL
 

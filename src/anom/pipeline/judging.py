@@ -42,7 +42,8 @@ class Judge:
         if evidence is None:
             return np.zeros(0, ROW), []
         self._log.add_analysed(float(evidence.start_s[0]), float(evidence.end_s[-1]))
-        return judge(evidence, self._fitted.calibration.scores(evidence), self.tracker, block.to_input)
+        scores, pictured = self._fitted.calibration.scores(evidence), self._fitted.model.pictured
+        return judge(evidence, scores, self.tracker, lambda places: block.to_input(pictured(places)))
 
 
 def judge(

@@ -22,3 +22,4 @@ class Sketch:
     extent: tuple[float, float, float, float]  # x0, y0, x1, y1 in the features' coordinates
     strokes: tuple[Stroke, ...]
     north_up: bool = False
+    farthest_row: float | None = None  # what lies above it is too far away to be judged

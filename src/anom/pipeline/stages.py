@@ -55,6 +55,9 @@ class Model(Protocol):
     def reach(self) -> float:
         """The distance within which two things are in the same place."""
 
+    def pictured(self, places: ndarray) -> ndarray:
+        """Its own places, (n, 2), which may lie on the ground, in the features' coordinates."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Pipeline(ABC):
@@ -111,7 +114,7 @@ class Pipeline(ABC):
         """Whether anything moves in it. No model is needed to tell."""
 
     @abstractmethod
-    def places(self, block: Block) -> ndarray:
+    def places(self, model: Any, block: Block) -> ndarray:
         """(n, 2): where things are in it."""
 
     def mismatch(self, model: Any, block: Block, has_matched: bool) -> str | None:

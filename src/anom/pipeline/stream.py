@@ -74,7 +74,8 @@ class Stream:
         self._advance(time_s)
         x, y = places.reshape(len(ids), places.shape[1] // 2, 2).mean(1).T
         users = None if classes is None else Labels.one_each(classes)
-        pushed = Detections.of(np.full(len(ids), float(time_s)), Labels.one_each(ids), x, y, users, self._axes)
+        size = places[:, 2:] - places[:, :2] if places.shape[1] == 4 else None
+        pushed = Detections.of(np.full(len(ids), float(time_s)), Labels.one_each(ids), x, y, users, self._axes, size)
         blocks = []
         if SHORTEST_HOLE_S <= time_s - previous_s < math.inf:
             self.log.add_gap("no_rows", previous_s, time_s)

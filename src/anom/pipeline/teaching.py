@@ -66,7 +66,7 @@ def describe_lessons(fitted: Fitted) -> list[dict[str, Any]]:
 def _places_in_use(fitted: Fitted) -> np.ndarray:
     blocks = fitted.basis.learnt_from
     step = sum(block.n_bytes for block in blocks) // COSTED_BYTES + 1
-    return fitted.pipeline.places(concatenated(blocks[::step]))
+    return fitted.pipeline.places(fitted.model, concatenated(blocks[::step]))
 
 
 def _share_near(places: np.ndarray, examples: np.ndarray, reach: float) -> float:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
+from numpy.lib.recfunctions import require_fields
 
 from anom.common.arrays import run_starts
 from anom.pipeline.fitted import Basis, Fitted
@@ -33,6 +34,9 @@ CONSTANTS = {
 }
 SPECK_TILES = 6, 8  # of the view, which has seen no specks
 SLOW_SHARE = 0.6
+VERSIONS = {"crowd": 1, "traffic": 2}  # of the features, once migrated
+BARE_POINT = np.dtype([("time_s", "f8"), ("x", "f8"), ("y", "f8"), ("track", "i4"), ("user", "i4")])
+BOXED_POINT = np.dtype([*BARE_POINT.descr, ("width", "f4"), ("height", "f4")])
 UNNAMED_CUBOID = np.dtype([("box", "i2", 6), ("motion", "f4", 4), ("force", "f4"), ("length", "i4")])
 NAMED_CUBOID = np.dtype(
     [(name, "i2") for name in ("t0", "y0", "x0", "t1", "y1", "x1")]
@@ -51,6 +55,8 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
     arrays = file.build(dict[str, ndarray], memory["arrays"])
     if "cuboids" in arrays and arrays["cuboids"].dtype == UNNAMED_CUBOID:
         arrays["cuboids"] = arrays["cuboids"].view(NAMED_CUBOID)
+    if "points" in arrays and arrays["points"].dtype == BARE_POINT:
+        arrays["points"] = require_fields(arrays["points"], BOXED_POINT)
     if params.get("rate"):
         params["rate"] = _rate_of(arrays["windows"], params["hop"], params["rate"])
     blocks, lessons = _numbered(file.build(ndarray, memory["index"]))
@@ -60,7 +66,7 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
         "params": params,
         "mask": header["ignored"],
         "view": header["view"] and header["view"] | {"specks": np.zeros(SPECK_TILES), "n_speck_checks": 0},
-        "features": {"version": 1, "constants": CONSTANTS[header["detector"]]},
+        "features": {"version": VERSIONS[header["detector"]], "constants": CONSTANTS[header["detector"]]},
         "sample": {"axes": memory["axes"], "blocks": blocks, "arrays": arrays, "lengths": memory["lengths"]},
         "vetted": True,
         "lessons": lessons,

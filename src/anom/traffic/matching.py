@@ -14,6 +14,7 @@ from anom.traffic.words.tokens import LONGEST_SILENCE_S, Motion
 LEAST_POINTS = 20  # to say anything
 LEAST_USABLE = 0.3  # of the points: close enough in time to give a velocity, and of a known kind of road user
 LEAST_ON_ROAD = 0.25  # of the travellers' points
+LEAST_NEAR = 0.05  # of the points, that must be near enough to be judged
 STRAIGHTNESS, LEAST_STEPS = 0.7, 4  # of its path that a traveller must progress, over so many steps or more
 LEAST_VIDEO_STEPS = 2  # our own tracker has already seen each vehicle travel
 LEAST_TRAVELLERS = 5  # to judge places and speeds by
@@ -59,11 +60,17 @@ def mismatch(model: TrafficModel | None, points: ndarray, has_matched: bool) -> 
         return None
     if np.mean(model.grid.layers[motion.user] >= 0) < LEAST_USABLE:
         return "most of its tracks are of a class of road user that the model never saw"
-    journeys, number = Journeys.of(motion.position, motion.fragment), np.cumsum(run_starts(motion.fragment)) - 1
-    enough = journeys.is_travelling.sum() >= LEAST_TRAVELLERS
-    return _misplaced(model, motion, journeys.is_travelling[number] if enough else None) or _mistimed(
-        model, motion, journeys, number, has_matched
-    )
+    if cause := _misplaced(model, motion):
+        return cause
+    laid = Motion.of(model.ground.laid_out(points))
+    if len(laid.time_s) < LEAST_NEAR * len(motion.time_s):
+        return _off_road(motion)
+    journeys, number = Journeys.of(laid.position, laid.fragment), np.cumsum(run_starts(laid.fragment)) - 1
+    if journeys.is_travelling.sum() >= LEAST_TRAVELLERS and not _is_on_road(
+        model, laid, journeys.is_travelling[number]
+    ):
+        return _off_road(motion)
+    return _mistimed(model, laid, journeys, number, has_matched)
 
 
 def _too_sparse(points: ndarray) -> str:
@@ -80,24 +87,38 @@ def _span(low: float, high: float) -> str:
     return f"{low:z.0f} to {high:z.0f}" if high - low >= 20 else f"{low:z.2f} to {high:z.2f}"
 
 
-def _misplaced(model: TrafficModel, motion: Motion, travelling: ndarray | None) -> str | None:
-    """`travelling` is by point, or None if too few travel to tell."""
-    grid, (x0, y0, x1, y1) = model.grid, model.grid.extent
-    size, x, y = max(x1 - x0, y1 - y0), motion.position.real, motion.position.imag
-    spans = f"x {_span(x.min(), x.max())}, y {_span(y.min(), y.max())}"
-    elsewhere = f"its tracks ({spans}) are not in the model's coordinates (x {_span(x0, x1)}, y {_span(y0, y1)})"
-    if np.median(np.abs(motion.position - complex(x0 + x1, y0 + y1) / 2)) > 2 * size:
-        return elsewhere
-    if travelling is None:
+def _spans(motion: Motion) -> str:
+    x, y = motion.position.real, motion.position.imag
+    return f"x {_span(x.min(), x.max())}, y {_span(y.min(), y.max())}"
+
+
+def _misplaced(model: TrafficModel, motion: Motion) -> str | None:
+    """Judged in the input's own coordinates."""
+    x0, y0, x1, y1 = model.extent
+    size, spread = max(x1 - x0, y1 - y0), max(np.ptp(motion.position.real), np.ptp(motion.position.imag))
+    is_far = np.median(np.abs(motion.position - complex(x0 + x1, y0 + y1) / 2)) > 2 * size
+    is_tiny = spread < SMALLEST_SPREAD * size and _n_travellers(motion) >= LEAST_TRAVELLERS
+    if not (is_far or is_tiny):
         return None
-    if max(np.ptp(x), np.ptp(y)) < SMALLEST_SPREAD * size:
-        return elsewhere
-    known = travelling & (grid.layers[motion.user] >= 0)
-    words = grid.words(motion.place[known], motion.velocity[known], motion.user[known], np.zeros(known.sum(), bool))
+    return f"its tracks ({_spans(motion)}) are not in the model's coordinates (x {_span(x0, x1)}, y {_span(y0, y1)})"
+
+
+def _n_travellers(motion: Motion) -> int:
+    return int(Journeys.of(motion.position, motion.fragment).is_travelling.sum())
+
+
+def _is_on_road(model: TrafficModel, laid: Motion, travelling: ndarray) -> bool:
+    grid = model.grid
+    known = travelling & (grid.layers[laid.user] >= 0)
+    words = grid.words(laid.place[known], laid.velocity[known], laid.user[known], np.zeros(known.sum(), bool))
     used = model.usage.support.reshape(-1, grid.words_per_cell).max(1) >= KNOWN
-    if len(words) and used[grid.cell_of(words)].mean() < LEAST_ON_ROAD:
-        return f"most of its tracks ({spans}) run where the model saw none: another camera, or other coordinates"
-    return None
+    return not len(words) or bool(used[grid.cell_of(words)].mean() >= LEAST_ON_ROAD)
+
+
+def _off_road(motion: Motion) -> str | None:
+    if _n_travellers(motion) < LEAST_TRAVELLERS:
+        return None
+    return f"most of its tracks ({_spans(motion)}) run where the model saw none: another camera, or other coordinates"
 
 
 def _mistimed(

@@ -8,9 +8,11 @@ from anom.alarms.channel import Channel
 from anom.common.arrays import normalised, require_shape
 from anom.topics.fitted import Topics
 from anom.traffic.behaviours.local_topics import SamplerSettings
+from anom.traffic.behaviours.movements import Movements
+from anom.traffic.ground import Ground
 from anom.traffic.phases.model import Phases
 from anom.traffic.usage import Usage
-from anom.traffic.words.grid import Grid
+from anom.traffic.words.grid import Grid, unmasked
 
 REACH = 4  # cells
 
@@ -19,22 +21,26 @@ REACH = 4  # cells
 class TrafficModel:
     """It has `phases` to judge vehicles by, or `clip_topics` to judge whole clips by, as published."""
 
+    ground: Ground  # all else is laid out on it
     grid: Grid
     sampler: SamplerSettings  # of the first stage
     categories: Topics
     routes: ndarray  # (n_categories, n, 2): a path that shows each category
+    movements: Movements
     usage: Usage
     phases: Phases | None
     clip_topics: tuple[Topics, ...]  # one LDA for each category of clip; its last word is "unknown"
     trained_s: float
     north_up: bool
-    view_size: tuple[int, int] | None  # if learnt from video
+    is_video: bool
+    extent: tuple[float, float, float, float]  # x0, y0, x1, y1 of the picture, or of the training tracks as they came
     channels: dict[str, Channel]
 
     def __post_init__(self) -> None:
         n_words = self.grid.n_words
         require_shape(self.categories.word_topic, n_words, None)
         require_shape(self.routes, len(self.categories), None, 2)
+        require_shape(self.movements.support, n_words, None)
         require_shape(self.usage.support, n_words)
         require_shape(self.usage.paces, n_words // self.grid.words_per_cell)
         for topics in self.clip_topics:
@@ -49,10 +55,14 @@ class TrafficModel:
     def reach(self) -> float:
         return REACH * self.grid.cell
 
-    @property
-    def extent(self) -> tuple[float, float, float, float]:
-        """x0, y0, x1, y1 of the scene."""
-        return (0.0, 0.0, *self.view_size) if self.view_size else self.grid.extent
+    def pictured(self, places: ndarray) -> ndarray:
+        return self.ground.pictured(places)
+
+    def laid_out(self, points: ndarray, ignored: ndarray | None) -> ndarray:
+        """`POINT`s on the ground, without those in the mask. In video, the tracker has already applied that."""
+        if ignored is not None and not self.is_video:
+            points = unmasked(points, ignored, self.extent, self.north_up)
+        return self.ground.laid_out(points)
 
     @property
     def shares(self) -> ndarray:

@@ -23,9 +23,11 @@ from anom.traffic.behaviours.local_topics import (
     sample_clips,
     topic_vectors,
 )
+from anom.traffic.behaviours.movements import learn_movements
 from anom.traffic.behaviours.routes import trace_routes
 from anom.traffic.channels import BY_SCORING
 from anom.traffic.channels.base import TrafficChannel
+from anom.traffic.ground import Ground, learn_ground
 from anom.traffic.model import TrafficModel
 from anom.traffic.phases.clip_fit import clip_documents, find_clip_categories
 from anom.traffic.phases.learning import PUBLISHED_PHASES, SecondStage, learn_phases
@@ -34,7 +36,7 @@ from anom.traffic.sketches import sketch_model
 from anom.traffic.timeline import BLOCK_S, Timeline
 from anom.traffic.tracking.points import AREA, FEATURES, PointExtractor
 from anom.traffic.usage import learn_usage
-from anom.traffic.words.grid import learn_grid, unmasked
+from anom.traffic.words.grid import Grid, learn_grid, unmasked
 from anom.traffic.words.moments import Moments
 from anom.traffic.words.tokens import Motion, Tokens
 
@@ -90,7 +92,13 @@ class TrafficPipeline(Pipeline):
 
     def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> TrafficModel | None:
         timeline, north_up, smooth = Timeline.of(runs), runs[0][0].axes in ("map", "degrees"), self.words == "smooth"
-        tokens = self._tokens(timeline.points, north_up, is_masked=view_size is not None)
+        points, extent = timeline.points, (0.0, 0.0, *view_size) if view_size else self._extent_of(timeline.points)
+        if extent is None:
+            return None
+        if self.ignored is not None and not view_size:  # the video tracker has already applied the mask
+            points = unmasked(points, self.ignored, extent, north_up)
+        ground = learn_ground(points) if smooth and not north_up else Ground()
+        tokens = self._tokens(ground.laid_out(points))
         if tokens is None:
             return None
         grid, links = tokens.grid, tokens.links(smooth, self.links)
@@ -108,7 +116,8 @@ class TrafficPipeline(Pipeline):
         moments = Moments.of(tokens, tokens.chained(links))
         usage, routes = learn_usage(moments), trace_routes(categories, grid)
         model = TrafficModel(
-            grid, sampler, categories, routes, usage, None, (), timeline.length_s, north_up, view_size, channels={}
+            *(ground, grid, sampler, categories, routes, learn_movements(moments), usage, None, ()),
+            *(timeline.length_s, north_up, view_size is not None, extent, {}),
         )
         if self.scoring == "tracks":
             model = self._with_phases(model, timeline, moments)
@@ -116,14 +125,19 @@ class TrafficPipeline(Pipeline):
             model = self._with_clip_topics(model, timeline, clips, category)
         return replace(model, channels={channel.kind: channel.learn(model, moments) for channel in self.channel_types})
 
-    def _tokens(self, points: ndarray, north_up: bool, is_masked: bool) -> Tokens | None:
-        """On a grid that is learnt from them. The video tracker has already applied the mask; a table has not."""
+    def _grid_for(self, points: ndarray) -> Grid | None:
         motion = Motion.of(points)
-        grid = learn_grid(motion.place, motion.velocity, motion.user, self.n_headings, self.words == "smooth")
+        return learn_grid(motion.place, motion.velocity, motion.user, self.n_headings, self.words == "smooth")
+
+    def _extent_of(self, points: ndarray) -> tuple[float, float, float, float] | None:
+        grid = self._grid_for(points)
+        return grid.extent if grid else None
+
+    def _tokens(self, points: ndarray) -> Tokens | None:
+        """On a grid that is learnt from them."""
+        grid = self._grid_for(points)
         if grid is None:
             return None
-        if self.ignored is not None and not is_masked:
-            points = unmasked(points, self.ignored, grid.extent, north_up)
         tokens = Tokens.of(points, grid)
         return tokens if np.count_nonzero(~tokens.standing) >= LEAST_TOKENS else None
 
@@ -166,14 +180,15 @@ class TrafficPipeline(Pipeline):
     def moves(self, block: Block) -> bool:
         return matching.anything_travels(block.arrays["points"], from_video=block.axes == "video")
 
-    def places(self, block: Block) -> ndarray:
-        return np.column_stack([block.arrays["points"][axis] for axis in "xy"])
+    def places(self, model: TrafficModel, block: Block) -> ndarray:
+        points = model.laid_out(block.arrays["points"], self.ignored)
+        return np.column_stack([points["x"], points["y"]])
 
     def mismatch(self, model: TrafficModel | None, block: Block, has_matched: bool) -> str | None:
         points = block.arrays["points"]
         if model and self.ignored is not None:
             # A mask's edge reaches out without end, and must not hide that all the tracks lie elsewhere.
-            shown = unmasked(points, self.ignored, model.grid.extent, model.north_up)
+            shown = unmasked(points, self.ignored, model.extent, model.north_up)
             points = shown if len(shown) else points
         return matching.mismatch(model, points, has_matched)
 

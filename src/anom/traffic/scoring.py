@@ -18,7 +18,6 @@ from anom.traffic.channels.situation import LONGEST_SPAN_S, Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.phases.cycle import MEMORY_S
 from anom.traffic.tracking.points import POINT
-from anom.traffic.words.grid import unmasked
 from anom.traffic.words.moments import Moments
 from anom.traffic.words.tokens import Tokens
 
@@ -81,7 +80,7 @@ def assess_clips(model: TrafficModel, links: bool, clip_s: float, due: Due) -> S
     wanted = tokens.wordy & (tokens.motion.time_s // clip_s >= due.first_slot)
     found = tokens.links(predict=model.grid.knows_standing, enabled=links)
     named = NamedClips(model, tokens, cut_clips(tokens, wanted, found, clip_s, model.sampler.coupling), clip_s)
-    places = np.tile(np.reshape(model.extent, (2, 2)).mean(0), (len(named.clips), 1))
+    places = np.tile(np.reshape(model.grid.extent, (2, 2)).mean(0), (len(named.clips), 1))
 
     def explain(clip: int, kind: str) -> Cause:
         offender, verdict = channel.explain(named, clip)
@@ -103,16 +102,14 @@ class TrafficScorer:
         memory_s: float,
     ) -> None:
         self.model, self._assess, self._slot_s, self._memory_s = model, assess, slot_s, memory_s
-        self._ignored = None if model.view_size else ignored  # in video, the tracker has already applied it
+        self._ignored = ignored
         self._parts: list[ndarray] = []
         self._names: dict[int, str] = {}
         self._done_s: float | None = None
 
     def push(self, block: Block) -> Evidence | None:
-        points, slot_s = block.arrays["points"], self._slot_s
-        if self._ignored is not None:
-            points = unmasked(points, self._ignored, self.model.grid.extent, self.model.north_up)
-        self._parts.append(points)
+        slot_s = self._slot_s
+        self._parts.append(self.model.laid_out(block.arrays["points"], self._ignored))
         self._names.update(block.names)
         if self._done_s is None:
             self._done_s = self._begun_s = block.start_s

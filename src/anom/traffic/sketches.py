@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
+from anom.common import phrases
 from anom.common.arrays import normalised
 from anom.pipeline.sketch import Sketch, Stroke
 from anom.traffic.model import TrafficModel
@@ -20,13 +21,15 @@ def sketch_model(model: TrafficModel) -> list[Sketch]:
         weights = weights / max(weights.max(), 1e-9)
         strokes = [
             Stroke(route if np.ptp(route, axis=0).any() else route[:1], float(np.sqrt(weight)))
-            for route, weight in zip(model.routes, weights, strict=True)
+            for route, weight in zip(model.pictured(model.routes), weights, strict=True)
             if weight > least
         ]
-        return Sketch(group, title, model.extent, tuple(strokes), model.north_up)
+        return Sketch(group, title, model.extent, tuple(strokes), model.north_up, model.ground.farthest_row)
 
     title = f"{len(model.categories)} behaviour categories; dots are places to wait"
-    sketches = [sketch("Routes", title, model.shares, LEAST_ROUTE)]
+    sketches = [
+        _movements(model) if len(model.movements.counts) else sketch("Routes", title, model.shares, LEAST_ROUTE)
+    ]
     if model.phases:
         for number, (weights, seconds) in enumerate(_phases(model, model.phases), 1):
             sketches.append(
@@ -38,6 +41,14 @@ def sketch_model(model: TrafficModel) -> list[Sketch]:
         for number, weights in enumerate(topics.word_topic[:-1].T, 1):
             sketches.append(sketch("Global topics", f"Clip category {kind}, topic {number}", weights, LEAST_IN_PHASE))
     return sketches
+
+
+def _movements(model: TrafficModel) -> Sketch:
+    movements = model.movements
+    weights = np.sqrt(movements.counts / movements.counts.max()).tolist()
+    strokes = tuple(map(Stroke, model.pictured(movements.paths), weights))
+    title = f"{phrases.counted(len(strokes), 'movement')}, each as its most typical vehicle drove it"
+    return Sketch("Routes", title, model.extent, strokes, model.north_up, model.ground.farthest_row)
 
 
 def _phases(model: TrafficModel, phases: Phases) -> list[tuple[ndarray, float]]:

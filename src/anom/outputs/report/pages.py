@@ -52,7 +52,14 @@ def drawn(sketch: Sketch, canvas: Canvas) -> dict[str, Any]:
         {"path": svg_path(canvas.pixels(s.points, WIDTH)), "weight": round(s.weight, 2), "dot": len(s.points) == 1}
         for s in sketch.strokes
     ]
-    return {"title": sketch.title, "height": canvas.height(WIDTH), "strokes": strokes, "north_up": canvas.north_up}
+    far = 0 if sketch.farthest_row is None else canvas.pixels(np.array([[0, sketch.farthest_row]]), WIDTH)[0, 1]
+    return {
+        "title": sketch.title,
+        "far": round(max(far, 0), 1),
+        "height": canvas.height(WIDTH),
+        "strokes": strokes,
+        "north_up": canvas.north_up,
+    }
 
 
 def learnt(sketches: list[Sketch], view: ndarray | None, canvas: Canvas | None = None) -> dict[str, Any]:

@@ -29,12 +29,12 @@ def detections_of(sheets: list[Sheet], given: Rules, fps: float | None, log: Sou
         time_s = dials.end_to_end(np.split(time_s, np.cumsum([len(part.table) for part in sheets[:-1]])))
     if "case" in sheet.roles:
         _refuse_separate_cases(sheet, time_s)
-    x, y = positions(sheet, rules.box)
+    x, y, size = positions(sheet, rules.box)
     if "w" in sheet.roles:
         log.details["box"] = rules.box or "corner"
     classes = _classes(sheet.table["class"], rules.classes, log) if "class" in sheet.roles else None
     axes = "degrees" if "lon" in sheet.roles else rules.axes or likely_axes(sheet, x, y)
-    return Detections.of(time_s, ids, x, y, classes, axes)
+    return Detections.of(time_s, ids, x, y, classes, axes, size)
 
 
 def _joined(sheets: list[Sheet]) -> Sheet:

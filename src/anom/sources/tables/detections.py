@@ -74,9 +74,19 @@ class Detections:
     user: ndarray  # the kind of road user
     names: Mapping[int, str]
     axes: str  # "picture" has y down, "map" north up, and "degrees" is longitude and latitude, already projected
+    size: ndarray | None = None  # (n, 2): the width and height of the boxes that x, y are the centres of
 
     @classmethod
-    def of(cls, time_s: ndarray, ids: Labels, x: ndarray, y: ndarray, classes: Labels | None, axes: str) -> Self:
+    def of(
+        cls,
+        time_s: ndarray,
+        ids: Labels,
+        x: ndarray,
+        y: ndarray,
+        classes: Labels | None,
+        axes: str,
+        size: ndarray | None = None,
+    ) -> Self:
         texts = [id_text(value) for value in ids.values]
         numbers = {text: number for number, text in enumerate(dict.fromkeys(t for t in texts if t not in NO_ID))}
         track = np.array([numbers.get(text, -1) for text in texts], np.int64)[ids.codes]
@@ -85,12 +95,14 @@ class Detections:
             user = np.array([road_user(str(label)) for label in classes.values], np.int8)[classes.codes]
         if axes == "degrees":
             x, y = to_mercator(x, y)
-        return cls(time_s, track, x, y, user, dict(enumerate(numbers)), axes)
+        if size is not None:
+            size = np.where(np.abs(size) < LARGEST, np.abs(size), 0).astype(np.float32)
+        return cls(time_s, track, x, y, user, dict(enumerate(numbers)), axes, size)
 
     def __len__(self) -> int:
         return len(self.time_s)
 
     def __getitem__(self, rows: Any) -> "Detections":
-        return Detections(
-            self.time_s[rows], self.track[rows], self.x[rows], self.y[rows], self.user[rows], self.names, self.axes
-        )
+        time_s, track, x, y, user = (column[rows] for column in (self.time_s, self.track, self.x, self.y, self.user))
+        size = None if self.size is None else self.size[rows]
+        return Detections(time_s, track, x, y, user, self.names, self.axes, size)

@@ -1,5 +1,7 @@
 """Where a table's rows are, and which way is up."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import ndarray
 
@@ -13,21 +15,26 @@ MOST_NEGATIVE = 0.2  # share of the points of a picture that may lie above or to
 MAP_COLUMNS = {"psirad", "agenttype timestampms", "xcenter heading", "easting", "utmx", "xutm", "latitude", "globalx"}
 
 
-def positions(sheet: Sheet, box: str | None) -> tuple[ndarray, ndarray]:
-    """x and y, or longitude and latitude. Of a box, its centre."""
+class Positions(NamedTuple):
+    x: ndarray  # or longitude. Of a box, its centre
+    y: ndarray
+    size: ndarray | None = None  # (n, 2)
 
-    def get(role: str) -> ndarray:
-        return numbers(sheet.table[role], sheet.roles[role])
+
+def positions(sheet: Sheet, box: str | None) -> Positions:
+    def get(*roles: str) -> list[ndarray]:
+        return [numbers(sheet.table[role], sheet.roles[role]) for role in roles]
 
     if "lon" in sheet.roles:
-        return get("lon"), get("lat")
+        return Positions(*get("lon", "lat"))
     if "x1" in sheet.roles:
-        return (get("x0") + get("x1")) / 2, (get("y0") + get("y1")) / 2
+        x0, y0, x1, y1 = get("x0", "y0", "x1", "y1")
+        return Positions((x0 + x1) / 2, (y0 + y1) / 2, np.column_stack([x1 - x0, y1 - y0]))
     if "w" not in sheet.roles:
-        return get("x"), get("y")
-    if box == "centre":
-        return get("x0"), get("y0")
-    return get("x0") + get("w") / 2, get("y0") + get("h") / 2
+        return Positions(*get("x", "y"))
+    x, y, width, height = get("x0", "y0", "w", "h")
+    x, y = (x, y) if box == "centre" else (x + width / 2, y + height / 2)
+    return Positions(x, y, np.column_stack([width, height]))
 
 
 def likely_axes(sheet: Sheet, x: ndarray, y: ndarray) -> str:

@@ -31,6 +31,7 @@ class Verdict(NamedTuple):
     reason: str
     flows: list[int]  # the categories to show beside the offender
     since_s: float
+    others: "tuple[Offender, ...]" = ()  # who are named too
 
 
 class Blame(NamedTuple):
@@ -59,6 +60,16 @@ class Offender:
         vector = self.heading if vector is None else vector
         return phrases.direction(vector.real, vector.imag, self.model.north_up)
 
+    @property
+    def last_heading(self) -> complex:
+        """The way that it last travelled."""
+        return complex(self.tokens.motion.velocity[self.path[self.tokens.travelling[self.path]][:HEADING_TOKENS]].sum())
+
+    @property
+    def stood_since_s(self) -> float:
+        n_stood = max(int(np.logical_and.accumulate(~self.tokens.travelling[self.path]).sum()), 1)
+        return float(self.times_s[n_stood - 1])
+
     def earliest_within(self, span_s: float = OFFENCE_S) -> float:
         return float(self.times_s[self.times_s > self.times_s[0] - span_s][-1])
 
@@ -72,7 +83,9 @@ class Offender:
     def cause(self, verdict: Verdict, names: dict[int, str]) -> Cause:
         """`names` has the input's own id for each track number."""
         motion, half = self.tokens.motion, BOX_CELLS / 2 * self.model.grid.cell
-        at, tracks = complex(motion.position[self.path[0]]), tuple(dict.fromkeys(motion.track[self.path].tolist()))
+        paths = self.path, *(other.path for other in verdict.others)
+        latest_first = np.concatenate([[path[0] for path in paths], *paths])
+        at, tracks = complex(motion.position[self.path[0]]), tuple(dict.fromkeys(motion.track[latest_first].tolist()))
         return Cause(
             float(self.times_s[0]),
             at.real,
@@ -83,7 +96,7 @@ class Offender:
             verdict.since_s,
             track_ids=tuple(names.get(track, str(track)) for track in tracks),
             tracks=tracks,
-            is_identified=self.model.view_size is None,
+            is_identified=not self.model.is_video,
             drive=Drive(
                 as_pairs(motion.position[self.path[::-1]]), self.times_s[::-1], tuple(self.model.routes[verdict.flows])
             ),

@@ -31,6 +31,9 @@ TURN_S = 4.0  # how long before, a vehicle's earlier heading is taken
 TURN_SIGMA = 1.5  # cells
 NEIGHBOUR_SHARE = 0.3  # that an earlier heading lends to those beside it
 TURNED_COSINE, FULL_TURN = 0.1, 1.5  # the cosine below which it has turned, and 1 - cosine at which that counts as 1
+ORIGIN_S = 25.0
+ORIGIN_SHARE, KNOWN_ORIGIN = 0.15, 3.0  # of the main entry's vehicles at a place, and how many those must be
+STRAIGHT_ON = 0.8  # the cosine to its entry's heading
 U_TURN_COSINE = -0.6
 
 
@@ -40,7 +43,7 @@ class ForbiddenTurn(VehicleChannel):
     title = "forbidden turns"
     prior = Prior(share=1, scale=0.4, floor=1.0)
     brings = "wrong_phase", "off_route", "wrong_way"
-    span_s = 2.0
+    span_s = 3.0
 
     rarity: ndarray  # (n_words, earlier headings): log(vehicles that a permitted turn would have had / those seen)
 
@@ -65,7 +68,11 @@ class ForbiddenTurn(VehicleChannel):
         grid, earlier = situation.model.grid, _earlier_headings(situation.moments)
         cosine = np.cos(2 * np.pi * (grid.heading_of(situation.word) - earlier) / grid.n_headings)
         turned = (cosine < TURNED_COSINE) * (1 - cosine) / FULL_TURN
-        return situation.under_way * turned * self.rarity[situation.word, earlier]
+        return (
+            situation.drives
+            * situation.under_way
+            * np.maximum(turned * self.rarity[situation.word, earlier], _rarity_of_route(situation))
+        )
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         tokens, now = situation.tokens, offender.heading
@@ -75,6 +82,26 @@ class ForbiddenTurn(VehicleChannel):
         ways = f"from going {offender.way(earlier)} to going {offender.way()}"
         reason = f"{turn} {ways}; all but never seen in {offender.training}"
         return Verdict(self.kind, reason, offender.usual_flow(), offender.earliest_within(TURN_S))
+
+
+def _rarity_of_route(situation: Situation) -> ndarray:
+    """For each token of a vehicle that has turned: log(vehicles here, had its entry its share / those from its entry).
+
+    Its entry is any that often led to where it was ORIGIN_S before, so a broken track or a long wait does no harm.
+    """
+    moments, movements, grid = situation.moments, situation.model.movements, situation.model.grid
+    if not len(movements.entry_headings):
+        return np.zeros(len(situation.word))
+    trails = moments.trails(ORIGIN_S)
+    oldest = trails[np.arange(len(trails)), np.count_nonzero(trails >= 0, 1) - 1]
+    use = movements.support[situation.word[moments.last[oldest]]]
+    most = use.max(1, keepdims=True)
+    is_origin = ((use >= ORIGIN_SHARE * most) & (most >= KNOWN_ORIGIN))[moments.of_token]
+    here, heading = movements.support[situation.word], 2 * np.pi * grid.heading_of(situation.word) / grid.n_headings
+    has_turned = ~(is_origin & (np.cos(heading[:, None] - movements.entry_headings) > STRAIGHT_ON)).any(1)
+    expected = USED_SHARE * np.minimum(here.sum(1), most[moments.of_token, 0])
+    rarity = np.log((expected + UNSEEN) / ((here * is_origin).max(1) + UNSEEN)).clip(0)
+    return rarity * (has_turned & is_origin.any(1))
 
 
 def _earlier_headings(moments: Moments) -> ndarray:

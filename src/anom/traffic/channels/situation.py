@@ -4,6 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import ramp
+from anom.sources.tables.detections import PEDESTRIAN
 from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
 
@@ -21,9 +22,10 @@ class Situation:
         self.model, self.moments, self.word = model, moments, tokens.word
         self.category: ndarray = model.usage.categories_of(moments, model.categories)  # by moment
         self.watched_s: ndarray = moments.second - begun_s  # by moment: since the segment began
+        self.drives: ndarray = tokens.motion.user != PEDESTRIAN  # people may stand, turn and walk both ways
         # Someone walking on the road is not driving the wrong way: evidence grows with the speed usual there.
-        local_pace = tokens.pace / model.usage.paces[model.grid.cell_of(tokens.word)]
-        self.driving = np.where(tokens.standing, 0, ramp(local_pace, *DRIVING_PACES))
+        self.local_pace: ndarray = tokens.pace / model.usage.paces[model.grid.cell_of(tokens.word)]
+        self.driving = np.where(tokens.standing, 0, ramp(self.local_pace, *DRIVING_PACES))
         self.under_way = np.where(tokens.standing, 0, ramp(tokens.pace, *UNDER_WAY_PACES))
         self.crossing = self.under_way * model.phases.conflict[tokens.word]
         # How much likelier each word is in the phase that the other vehicles show.

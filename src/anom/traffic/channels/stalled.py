@@ -57,7 +57,9 @@ class Stalled(VehicleChannel):
     def surprise(self, situation: Situation) -> ndarray:
         """log(expected stops / stops seen there in this phase)"""
         stops = situation.model.usage.support[situation.word] * (situation.lift + ANY_PHASE) + PRIOR_STOPS
-        return (situation.tokens.standing * np.log(self.expected_stops[situation.word] / stops)).clip(-MOST_CREDIT)
+        return (
+            situation.tokens.standing * situation.drives * np.log(self.expected_stops[situation.word] / stops)
+        ).clip(-MOST_CREDIT)
 
     def measure(self, situation: Situation) -> ndarray:
         return super().measure(situation) * situation.tokens.standing[situation.moments.last]
@@ -73,6 +75,5 @@ class Stalled(VehicleChannel):
         return Blame(head, queue.behind(head), np.flatnonzero(is_odd & (second == second[moment])).tolist())
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
-        n_stood = max(int(np.logical_and.accumulate(~situation.tokens.travelling[offender.path]).sum()), 1)
         reason = f"stood for {DURATION} where and when traffic keeps moving"
-        return Verdict(self.kind, reason, offender.usual_flow(), float(offender.times_s[n_stood - 1]))
+        return Verdict(self.kind, reason, offender.usual_flow(), offender.stood_since_s)

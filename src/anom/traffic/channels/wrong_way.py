@@ -53,7 +53,7 @@ class WrongWay(VehicleChannel):
         return "traffic runs both ways nearly everywhere" if plain < TWO_WAY else too_few(model, "which way it runs")
 
     def surprise(self, situation: Situation) -> ndarray:
-        return situation.driving * self.odds[situation.word].clip(-MOST_CREDIT)
+        return situation.drives * situation.driving * self.odds[situation.word].clip(-MOST_CREDIT)
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         reason = f"moved {offender.way()} where traffic runs {offender.way(-offender.heading)}"

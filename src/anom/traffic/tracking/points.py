@@ -10,12 +10,15 @@ from anom.sources.tables.detections import VEHICLE, Detections
 from anom.traffic.tracking.tracker import VehicleTracker
 
 # `track` is our own number for it, and `user` the kind of road user.
-POINT = np.dtype([("time_s", "f8"), ("x", "f8"), ("y", "f8"), ("track", "i4"), ("user", "i4")])
+# x, y is the centre of its box. Without one, the width and height are 0.
+POINT = np.dtype(
+    [("time_s", "f8"), ("x", "f8"), ("y", "f8"), ("track", "i4"), ("user", "i4"), ("width", "f4"), ("height", "f4")]
+)
 AREA = 336 * 256  # pixels analysed
 TICKS_PER_S = 5
 N_NUMBERS = 2**31  # track numbers wrap round within 32 bits
 
-FEATURES = Features(version=1, layout={"points": POINT}, constants={"area": AREA, "ticks_per_s": TICKS_PER_S})
+FEATURES = Features(version=2, layout={"points": POINT}, constants={"area": AREA, "ticks_per_s": TICKS_PER_S})
 
 
 def tick_of(time_s: ndarray | float) -> ndarray:
@@ -35,15 +38,26 @@ class PointExtractor:
         self._tracker = self._tracker or VehicleTracker(pair.after[0].shape[::-1], self._ignored)
         numbers, places = self._tracker.advance(pair)
         x, y = places.T
-        self._add(pair.time_s, x, y, numbers, VEHICLE)
+        self._add(pair.time_s, x, y, numbers, VEHICLE, None)
 
     def push_detections(self, detections: Detections) -> None:
         self._names |= {track % N_NUMBERS: detections.names[track] for track in np.unique(detections.track).tolist()}
-        self._add(detections.time_s, detections.x, detections.y, detections.track % N_NUMBERS, detections.user)
+        self._add(
+            detections.time_s,
+            detections.x,
+            detections.y,
+            detections.track % N_NUMBERS,
+            detections.user,
+            detections.size,
+        )
 
-    def _add(self, time_s: ndarray | float, x: ndarray, y: ndarray, track: ndarray, user: ndarray | int) -> None:
-        points = np.empty(len(x), POINT)
+    def _add(
+        self, time_s: ndarray | float, x: ndarray, y: ndarray, track: ndarray, user: ndarray | int, size: ndarray | None
+    ) -> None:
+        points = np.zeros(len(x), POINT)
         points["time_s"], points["x"], points["y"], points["track"], points["user"] = time_s, x, y, track, user
+        if size is not None:
+            points["width"], points["height"] = size.T
         self._pending.append(points)
 
     def take(self, end_s: float, last: bool) -> tuple[dict[str, ndarray], dict[int, str]]:
@@ -65,6 +79,6 @@ def _thinned(points: ndarray, ticks: ndarray) -> ndarray:
     thinned = points.take(order[starts])
     if len(starts) < len(points):
         counts = np.diff(starts, append=len(points))
-        for name in ("time_s", "x", "y"):
+        for name in ("time_s", "x", "y", "width", "height"):
             thinned[name] = np.add.reduceat(points[name][order], starts) / counts
     return thinned

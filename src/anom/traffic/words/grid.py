@@ -46,9 +46,14 @@ class Grid:
             raise ValueError("the grid is out of range")
 
     @property
+    def side(self) -> float:
+        """The scene's longer one."""
+        return self.cell * max(max(self.shape) - 2 * MARGIN, 1)
+
+    @property
     def crossing_s(self) -> float:
         """How long the usual vehicle takes to cross the scene."""
-        return float(self.cell * max(max(self.shape) - 2 * MARGIN, 1) / self.speeds.max())
+        return float(self.side / self.speeds.max())
 
     @property
     def word_shape(self) -> tuple[int, int, int, int]:

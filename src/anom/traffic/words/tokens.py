@@ -18,6 +18,8 @@ BASELINE_POINTS = 4  # at most
 SILENCE_S = SHORTEST_BASELINE_S + 0.1  # after which a token may turn out to be its fragment's last
 # A pace is a speed over what is usual for that kind of road user.
 STANDING_PACE, CRAWLING_PACE = 0.12, 0.25
+LASTING_POINTS, SHORTEST_LASTING_S = 7, 1.0
+JITTERING_PACE, MOST_JITTER = 0.06, 0.4  # a vehicle that keeps under the first for that long stands, up to the second
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Motion:
     place: ndarray  # in the middle of the stretch that gave the velocity
     velocity: ndarray
     since_s: ndarray  # the start of that stretch
+    row: ndarray  # among the points
 
     @classmethod
     def of(cls, points: ndarray, shortest_baseline_s: float = SHORTEST_BASELINE_S) -> "Motion":
@@ -54,7 +57,26 @@ class Motion:
         base, now_s, now = base[usable], time_s[usable], position[usable]
         velocity = (now - position[base]) / (now_s - time_s[base])
         track, user = points["track"][usable], points["user"][usable]
-        return cls(now_s, track, fragment[usable], user, now, (now + position[base]) / 2, velocity, time_s[base])
+        return cls(
+            now_s,
+            track,
+            fragment[usable],
+            user,
+            now,
+            (now + position[base]) / 2,
+            velocity,
+            time_s[base],
+            order[by_fragment[usable]],
+        )
+
+    def lasting_speed(self) -> ndarray:
+        """Over LASTING_POINTS, or infinite where the fragment is too young to tell."""
+        earlier = np.maximum(np.arange(len(self.time_s)) - LASTING_POINTS, 0)
+        taken_s = self.time_s - self.time_s[earlier]
+        is_known = (self.fragment[earlier] == self.fragment) & (taken_s >= SHORTEST_LASTING_S)
+        return np.where(
+            is_known, np.abs(self.place - self.place[earlier]) / np.maximum(taken_s, SHORTEST_LASTING_S), np.inf
+        )
 
 
 @dataclass(frozen=True)
@@ -73,6 +95,9 @@ class Tokens:
         known = points[grid.layers[points["user"]] >= 0] if grid.layers.min() < 0 else points
         motion = Motion.of(known, min(SHORTEST_BASELINE_S, BASELINE_SHARE * grid.crossing_s))
         pace = np.abs(motion.velocity) / grid.speeds[motion.user]
+        # Far away, a box's jitter is a fair speed. Over a longer time it cancels out.
+        lasting_pace = motion.lasting_speed() / grid.speeds[motion.user]
+        pace = np.where((lasting_pace < JITTERING_PACE) & (pace < MOST_JITTER), np.minimum(pace, lasting_pace), pace)
         standing = pace < STANDING_PACE
         return cls(motion, grid, grid.words(motion.place, motion.velocity, motion.user, standing), pace, standing)
 
