@@ -103,12 +103,13 @@ class _Training:
             bounds_for = partial(outlier_bounds, peaks, self._pipeline.priors, screening.rule, rarity)
             bounds = bounds_for(doubting)
             left_out, causes = self._find_incidents(unmarked, bounds)
-            if not doubting and causes.keys() == suspected:  # no more plain incidents come to light
+            is_last = number == len(screening.rarities)
+            if not doubting and (is_last or causes.keys() == suspected):  # no more plain incidents will come to light
                 stricter = bounds_for(True)
                 marked, more = self._find_incidents(unmarked, stricter)
                 if _n_discounted(marked) > _n_discounted(left_out):
                     doubting, bounds, left_out, causes = True, stricter, marked, more
-            if screening.keeps_last_two and number == len(screening.rarities):
+            if screening.keeps_last_two and is_last:
                 causes = {index: earlier.get(index, []) + causes.get(index, []) for index in earlier | causes}
             kept = [
                 self._pipeline.discount(block, causes[index]) if index in causes and not block.familiar else block

@@ -14,6 +14,8 @@ WIDTH, HEIGHT, FPS = 336, 256, 10
 PIXELS_PER_M, TILT = 3.4, 0.14
 LANE_M, STOP_M, ARM_M = 2.6, 10.0, 58.0
 STOP_AT = ARM_M - STOP_M  # along a route
+POLE_BEARING, POLE_DISTANCE = 0.5, 270.0  # radians, and pixels of the view from above
+HORIZON, POLE_HEIGHT = 30.0, 85.0  # rows: from the top, and from there to the centre
 CLEARANCE_S = 5.0
 ARRIVALS_PER_S = 0.16  # on each arm
 
@@ -156,6 +158,21 @@ def junction_tracks(
     time_s, track, x, y = np.array(rows).reshape(-1, 4).T
     x, y = np.round(np.array([x, y]) + random.normal(0, 0.5, (2, len(x))), 2)
     return {"time_s": time_s, "track_id": track.astype(int), "x": x, "y": y}
+
+
+def from_pole(points: ndarray) -> tuple[ndarray, ndarray]:
+    """Where a camera on a pole sees complex `points` of the view from above, and how large, beside at the centre."""
+    offset = (points - complex(WIDTH, HEIGHT) / 2) * np.exp(1j * POLE_BEARING)
+    nearness = POLE_DISTANCE / (POLE_DISTANCE - offset.imag)
+    return WIDTH / 2 + 1.5 * offset.real * nearness + 1j * (HORIZON + POLE_HEIGHT * nearness), nearness
+
+
+def boxes_from_pole(tracks: dict[str, ndarray]) -> dict[str, ndarray]:
+    """`junction_tracks` as a tracker on that pole gives them: a box for each vehicle, to the nearest pixel."""
+    foot, nearness = from_pole(tracks["x"] + 1j * tracks["y"])
+    edges = foot.real - 9 * nearness, foot.imag - 11 * nearness, foot.real + 9 * nearness, foot.imag + nearness
+    boxes = dict(zip(("x0", "y0", "x1", "y1"), np.round(edges), strict=True))
+    return {"time_s": tracks["time_s"], "track_id": tracks["track_id"], **boxes}
 
 
 def _fill(picture: ndarray, corners: ndarray, colour: Sequence[int]) -> None:

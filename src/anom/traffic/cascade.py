@@ -16,7 +16,7 @@ from anom.traffic.timeline import BLOCK_S
 
 @dataclass(eq=False, kw_only=True)
 class TrafficCascade(Detector):
-    """Finds red-light runs, wrong-way driving, forbidden turns and stalls, in video or tracks. See also `Detector`.
+    """Finds red-light runs, wrong-way driving, forbidden turns, stalls, collisions and jams. See also `Detector`.
 
     Numbers and priors that are None are chosen from the data.
 

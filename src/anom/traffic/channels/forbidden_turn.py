@@ -33,6 +33,7 @@ NEIGHBOUR_SHARE = 0.3  # that an earlier heading lends to those beside it
 TURNED_COSINE, FULL_TURN = 0.1, 1.5  # the cosine below which it has turned, and 1 - cosine at which that counts as 1
 ORIGIN_S = 25.0
 ORIGIN_SHARE, KNOWN_ORIGIN = 0.15, 3.0  # of the main entry's vehicles at a place, and how many those must be
+SEEN_WORTH = 4.0  # vehicles that each one seen counts for: a movement may be permitted and yet rare
 STRAIGHT_ON = 0.8  # the cosine to its entry's heading
 U_TURN_COSINE = -0.6
 
@@ -100,7 +101,7 @@ def _rarity_of_route(situation: Situation) -> ndarray:
     here, heading = movements.support[situation.word], 2 * np.pi * grid.heading_of(situation.word) / grid.n_headings
     has_turned = ~(is_origin & (np.cos(heading[:, None] - movements.entry_headings) > STRAIGHT_ON)).any(1)
     expected = USED_SHARE * np.minimum(here.sum(1), most[moments.of_token, 0])
-    rarity = np.log((expected + UNSEEN) / ((here * is_origin).max(1) + UNSEEN)).clip(0)
+    rarity = np.log((expected + UNSEEN) / (SEEN_WORTH * (here * is_origin).max(1) + UNSEEN)).clip(0)
     return rarity * (has_turned & is_origin.any(1))
 
 

@@ -1,0 +1,97 @@
+"""Traffic seen from a pole, whole movements, jams, collisions and people on foot."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from anom import TrafficCascade
+from anom.synthetic.common import Incident
+from anom.synthetic.junction import HORIZON, ROUTES, boxes_from_pole, from_pole, junction_tracks
+
+
+@pytest.fixture(scope="module")
+def pole(once):
+    return once("pole", lambda _: TrafficCascade().fit(pd.DataFrame(boxes_from_pole(junction_tracks(700, seed=1)))))
+
+
+def horizon_of(detector):
+    ground = detector.model_.ground
+    return ground.middle[1] - 1 / ground.tilt
+
+
+def test_the_horizon_is_learnt_from_sizes_or_else_from_speeds(pole, traffic):
+    assert horizon_of(pole) == pytest.approx(HORIZON, abs=8)
+    assert traffic.model_.ground.tilt == 0
+    assert horizon_of(TrafficCascade().fit(road(90, pole=True))) == pytest.approx(HORIZON, abs=8)
+
+
+def test_offenders_are_found_from_a_pole_and_placed_in_its_picture(pole):
+    incidents = [Incident(kind, 30 + 70 * index) for index, kind in enumerate(["wrong_way", "u_turn", "stalled"])]
+    events = pole.detect(pd.DataFrame(boxes_from_pole(junction_tracks(230, incidents, seed=2)))).events
+    assert [event.kind for event in events] == ["wrong_way", "forbidden_turn", "stalled"]
+    for event, incident in zip(events, incidents, strict=True):
+        _, x, y = min(incident.path, key=lambda point: abs(point[0] - event.peak_s))
+        assert event.track_ids[0] == str(incident.track_ids[0])
+        assert abs(from_pole(np.array(complex(x, y)))[0] - complex(event.x, event.y)) < 8
+        assert event.box[0] < event.x < event.box[2]
+
+
+def test_the_routes_drawn_are_the_movements_that_were_driven(traffic):
+    drawn = [stroke.points @ (1, 1j) for stroke in traffic.fitted_.sketches[0].strokes]
+    permitted = {key: route for key, route in ROUTES.items() if key[1] in ("straight", "right")}
+    misses = [{key: np.abs(path[:, None] - route).min(1).max() for key, route in permitted.items()} for path in drawn]
+    assert sorted(min(own, key=own.get) for own in misses) == sorted(permitted)
+    assert max(min(own.values()) for own in misses) < 2
+
+
+def road(seconds, slow_from_s=np.inf, seed=0, pole=False, share=0.3):
+    """Three lanes one way. From `slow_from_s`, all drive at a `share` of their speed."""
+    random, time_s = np.random.default_rng(seed), np.arange(0, seconds, 0.2)
+    clock_s = np.minimum(time_s, slow_from_s) + share * np.maximum(time_s - slow_from_s, 0)
+    parts = []
+    for number, entered_s in enumerate(np.arange(-10, seconds, 0.7)):
+        y = (clock_s - entered_s) * random.uniform(28, 34)
+        place = 140 + 14 * (number % 3) + 1j * y + random.normal(0, 0.3, (len(y), 2)) @ (1, 1j)
+        place = from_pole(place)[0] if pole else place
+        parts.append(
+            pd.DataFrame({"time_s": time_s, "id": number, "x": place.real, "y": place.imag})[(y > 0) & (y < 256)]
+        )
+    return pd.concat(parts)
+
+
+def test_a_jam_is_one_event_and_a_tractor_is_none():
+    detector, usual = TrafficCascade().fit(road(200)), road(60, seed=1)
+    (jam,) = detector.detect(road(70, slow_from_s=30, seed=1)).events
+    assert (jam.kind, jam.start_s, jam.end_s) == ("jam", pytest.approx(30, abs=3), pytest.approx(70, abs=1))
+    assert re.search("top to bottom slowed to (2[5-9]|3[0-5])%", jam.reason)
+    tractor = pd.DataFrame({"time_s": np.arange(0, 25, 0.2), "id": 999, "x": 140, "y": 2 * np.arange(125)})
+    assert not detector.detect(pd.concat([usual, tractor])).events
+
+
+@pytest.mark.parametrize(("braking_s", "kind"), [(0.2, "collision"), (4.0, "stalled")])
+def test_two_that_stop_abruptly_together_have_collided_and_both_are_named(traffic, braking_s, kind):
+    time_s, parts = np.arange(0, 40, 0.1), []
+    for name, arm, stop in (("a", 0, 520), ("b", 1, 570)):
+        speed = 11 * np.clip((20 - time_s) / braking_s, 0, 1)  # in tenths of a metre a step
+        along = np.round(stop - speed[::-1].cumsum()[::-1]).astype(int)
+        place = ROUTES[arm, "straight"][along[along >= 0]]
+        parts.append(pd.DataFrame({"time_s": time_s[along >= 0], "id": name, "x": place.real, "y": place.imag}))
+    events = [e for e in traffic.detect(pd.concat(parts)).events if e.kind in ("collision", "stalled")]
+    assert {event.kind for event in events} == {kind}
+    if kind == "collision":
+        (event,) = events
+        assert sorted(event.track_ids) == ["a", "b"]
+        assert (event.start_s, event.end_s) == pytest.approx((20, 40), abs=1)
+        assert event.raised_s < 28
+
+
+def test_people_may_walk_against_the_flow_and_vehicles_may_not():
+    def table(user, *arguments):
+        return road(*arguments).assign(**{"class": user})
+
+    for user, kinds in (("pedestrian", set()), ("car", {"wrong_way"})):
+        against = table(user, 40, np.inf, 1).query("id == 20").assign(y=lambda own: 256 - own.y)
+        events = TrafficCascade().fit(table(user, 150)).detect(against).events
+        assert {event.kind for event in events} - {"off_route"} == kinds
