@@ -88,7 +88,7 @@ def cascade(request):
     detector = anom.TrafficCascade().fit(pd.DataFrame(junction_tracks(request.param, break_s=6)))
     pipeline = detector.fitted_.pipeline
     model, block = detector.model_, concatenated(detector.fitted_.basis.sample)
-    tokens = Tokens.of(block.arrays["points"], model.grid)
+    tokens = Tokens.of(model.ground.laid_out(block.arrays["points"]), model.grid)
     clips = cut_clips(tokens, tokens.wordy, tokens.links(True, True), 12, 0.02)
 
     def local_topics():

@@ -17,6 +17,7 @@ from anom.traffic.words.moments import Moments
 SLOW, SLOWEST = 0.5, 0.25  # of a place's usual pace
 FLOW_SIGMA, FLOW_POWER = 1.5, 3  # cells; and how sharply a place where traffic is sometimes slow is discounted
 PRIOR_S = 1.0  # of slow traffic that every place is given
+PLAIN_VEHICLES = 15  # in a jam
 ASSUMED_S = 12.0  # vehicle-seconds at the usual pace on every road, so that a tractor or two are no jam
 
 
@@ -43,7 +44,10 @@ class Jam(VehicleChannel):
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         plain = weighted_quantile(model.grid.by_heading(self.flowing), main_support(model), PLAIN_QUANTILE)
-        return None if -np.log(SLOWEST) * plain >= needed else f"traffic is often slow everywhere in {seen_in(model)}"
+        seconds = PLAIN_VEHICLES * self.span_s * plain
+        if -np.log(SLOWEST) * seconds / (seconds + ASSUMED_S) >= needed:
+            return None
+        return f"traffic is often slow nearly everywhere in {seen_in(model)}"
 
     def surprise(self, situation: Situation) -> ndarray:
         """log(usual pace / pace)"""
