@@ -14,6 +14,7 @@ HEADING_TOKENS = 5  # at each end of a journey, that give its heading there
 ASIDE, ALONG, TURNED = 3.5, 12.0, 0.7  # cells across and along the road, and radians: one gate's ends lie within these
 MOST_GATES, LEAST_USERS, LEAST_SHARE = 16, 3, 0.01  # of each sort; and of the journeys, that must use one
 MOST_JOURNEYS = 1500  # from which gates are found
+MOST_TOKENS, TRACED_AT_ONCE = 1500, 500  # of a journey; and journeys
 SUPPORT_SIGMA = 1.2  # cells
 N_POINTS = 24  # of a path
 
@@ -38,7 +39,7 @@ class Movements:
 
 def learn_movements(moments: Moments) -> Movements:
     tokens, grid, vehicle = moments.tokens, moments.tokens.grid, _vehicles(moments.previous)
-    journeys, lengths = _journeys(tokens, vehicle)
+    journeys, lengths = _journeys(moments, vehicle)
     is_whole = lengths >= WHOLE_LENGTH * grid.side
     entry, headings = _gates(tokens, [journey[:HEADING_TOKENS] for journey in journeys], is_whole)
     exit_, _ = _gates(tokens, [journey[: -HEADING_TOKENS - 1 : -1] for journey in journeys], is_whole)
@@ -65,11 +66,16 @@ def _vehicles(previous: ndarray) -> ndarray:
     return first
 
 
-def _journeys(tokens: Tokens, vehicle: ndarray) -> tuple[list[ndarray], ndarray]:
+def _journeys(moments: Moments, vehicle: ndarray) -> tuple[list[ndarray], ndarray]:
     """The travelling tokens, in order, of each vehicle that went somewhere; and how far each went."""
-    order = np.lexsort((tokens.motion.time_s, vehicle))
-    order = order[tokens.travelling[order]]
-    journeys = np.split(order, np.flatnonzero(run_starts(vehicle[order]))[1:])
+    tokens, order = moments.tokens, np.lexsort((moments.tokens.motion.time_s, vehicle))
+    # Several fragments may link back to one, so a journey is traced from its end.
+    last = order[np.roll(run_starts(vehicle[order]), -1)].astype(np.int32)
+    trails = (
+        moments.token_trails(own, np.inf, MOST_TOKENS) for own in np.array_split(last, len(last) // TRACED_AT_ONCE + 1)
+    )
+    journeys = [trail[trail >= 0][::-1] for own in trails for trail in own]
+    journeys = [own[tokens.travelling[own]] for own in journeys]
     lengths = np.array([np.abs(np.diff(tokens.motion.position[own[::HEADING_TOKENS]])).sum() for own in journeys])
     kept = np.flatnonzero(lengths >= LEAST_LENGTH * tokens.grid.side)
     return [journeys[index] for index in kept], lengths[kept]
