@@ -70,10 +70,14 @@ def test_a_jam_is_one_event_and_a_tractor_is_none():
     assert not detector.detect(pd.concat([usual, tractor])).events
 
 
-@pytest.mark.parametrize(("braking_s", "kind"), [(0.2, "collision"), (4.0, "stalled")])
-def test_two_that_stop_abruptly_together_have_collided_and_both_are_named(traffic, braking_s, kind):
+@pytest.mark.parametrize(
+    ("braking_s", "other", "kind"),
+    [(0.2, (1, 570), "collision"), (4.0, (1, 570), "stalled"), (0.2, (0, 560), "stalled")],
+    ids=["crash", "gentle", "two ends of one bus"],
+)
+def test_two_that_meet_and_stop_abruptly_have_collided_and_both_are_named(traffic, braking_s, other, kind):
     time_s, parts = np.arange(0, 40, 0.1), []
-    for name, arm, stop in (("a", 0, 520), ("b", 1, 570)):
+    for name, arm, stop in (("a", 0, 520), ("b", *other)):
         speed = 11 * np.clip((20 - time_s) / braking_s, 0, 1)  # in tenths of a metre a step
         along = np.round(stop - speed[::-1].cumsum()[::-1]).astype(int)
         place = ROUTES[arm, "straight"][along[along >= 0]]

@@ -21,6 +21,7 @@ BRAKING_POINTS = 4  # before a stop, in which its speed is taken: 0.8 s
 ABRUPT_PACES = 0.45, 0.7  # lost in that time by the faster, over which braking becomes a crash
 LEAST_PACE = 0.2  # of the slower: one that already stood is the head of a queue
 TOGETHER_S, TOUCHING = 0.7, 4.5  # between their stops, and cells between their feet
+LEAST_CLOSING = 0.3  # of the faster's way: the two ends of a bus, tracked apart, move as one
 
 
 class Stops(NamedTuple):
@@ -29,6 +30,7 @@ class Stops(NamedTuple):
     moment: ndarray
     time_s: ndarray  # at which each stopped
     lost_pace: ndarray
+    approach: ndarray  # the way each came while braking
 
     @classmethod
     def of(cls, situation: Situation) -> "Stops":
@@ -41,7 +43,8 @@ class Stops(NamedTuple):
         rows = np.arange(len(moment))[:, None]
         braking = trails[rows, np.minimum(n_stood[:, None] + np.arange(BRAKING_POINTS), trails.shape[1] - 1)]
         stopped = trails[rows[:, 0], n_stood - 1]
-        return cls(moment, tokens.motion.time_s[stopped], take_or(tokens.pace, braking, 0).max(1, initial=0))
+        lost_pace = take_or(tokens.pace, braking, 0).max(1, initial=0)
+        return cls(moment, tokens.motion.time_s[stopped], lost_pace, take_or(tokens.motion.velocity, braking, 0).sum(1))
 
 
 def _crashes(situation: Situation) -> tuple[ndarray, ndarray]:
@@ -53,7 +56,9 @@ def _crashes(situation: Situation) -> tuple[ndarray, ndarray]:
     pairs = np.take_along_axis(pairs, np.argsort(-stops.lost_pace[pairs], 1), 1)
     faster, slower = stops.lost_pace[pairs].T
     is_together = (np.ptp(stops.time_s[pairs], axis=1) <= TOGETHER_S) & (slower >= LEAST_PACE)
-    return stops.moment[pairs[is_together]], ramp(faster[is_together], *ABRUPT_PACES)
+    first, second = stops.approach[pairs].T
+    have_met = is_together & (abs(first - second) >= LEAST_CLOSING * abs(first))
+    return stops.moment[pairs[have_met]], ramp(faster[have_met], *ABRUPT_PACES)
 
 
 @dataclass(frozen=True)
