@@ -8,8 +8,6 @@ from anom.picture.pairs import LONGEST_BRIDGE_S, UNNAMED, FramePair, Movers
 from anom.picture.scene import Scene, Step
 from anom.sources.log import SourceLog
 
-LIKE_STEP = 1.3  # times the next step: a longer one changes more because it is longer
-
 
 class Bridge:
     """A sudden frame waits for the next, which tells whether it was sound. So a shot may give no pair, or two."""
@@ -36,12 +34,7 @@ class Bridge:
             if not onsets.has_gone_on(change, across.movers.change):
                 waiting = waiting._replace(movers=waiting.movers._replace(clutter=waiting.movers.clutter or UNNAMED))
         step = self.scene.compare(waiting.second, shot)
-        is_like_next = waiting.length_s < LIKE_STEP * step.length_s and not waiting.is_shaken
-        is_skip = (
-            is_like_next
-            and onsets.is_surge(change, waiting.length_s)
-            and onsets.was_skip(step.movers.change, step.length_s)
-        )
+        is_skip = onsets.is_surge(change, waiting.length_s) and onsets.was_skip(step.movers.change, step.length_s)
         if is_skip or (is_sudden and onsets.was_cut(change, step.movers.change)):
             self._log.lost_frames += is_skip
             nothing = Movers(np.zeros_like(change), np.zeros_like(change), UNNAMED)

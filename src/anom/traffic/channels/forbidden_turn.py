@@ -34,7 +34,8 @@ TURNED_COSINE, FULL_TURN = 0.1, 1.5  # the cosine below which it has turned, and
 ORIGIN_S = 25.0
 ORIGIN_SHARE, KNOWN_ORIGIN = 0.15, 3.0  # of the main entry's vehicles at a place, and how many those must be
 SEEN_WORTH = 4.0  # vehicles that each one seen counts for: a movement may be permitted and yet rare
-STRAIGHT_ON = 0.8  # the cosine to its entry's heading
+STRAIGHT_ON = 0.8  # the cosine between two headings
+LATELY_S = 3.0  # a route counts for this long after a turn, so that the event lies there and not at the picture's edge
 U_TURN_COSINE = -0.6
 
 
@@ -66,8 +67,8 @@ class ForbiddenTurn(VehicleChannel):
         return None if plain * self.span_s >= needed else too_few(model, "which turns are made")
 
     def surprise(self, situation: Situation) -> ndarray:
-        grid, earlier = situation.model.grid, _earlier_headings(situation.moments)
-        cosine = np.cos(2 * np.pi * (grid.heading_of(situation.word) - earlier) / grid.n_headings)
+        earlier = _earlier_headings(situation.moments)
+        cosine = _cosine_to(earlier, situation)
         turned = (cosine < TURNED_COSINE) * (1 - cosine) / FULL_TURN
         return (
             situation.drives
@@ -100,15 +101,21 @@ def _rarity_of_route(situation: Situation) -> ndarray:
     is_origin = ((use >= ORIGIN_SHARE * most) & (most >= KNOWN_ORIGIN))[moments.of_token]
     here, heading = movements.support[situation.word], 2 * np.pi * grid.heading_of(situation.word) / grid.n_headings
     has_turned = ~(is_origin & (np.cos(heading[:, None] - movements.entry_headings) > STRAIGHT_ON)).any(1)
+    has_turned &= _cosine_to(_earlier_headings(moments, LATELY_S), situation) < STRAIGHT_ON
     expected = USED_SHARE * np.minimum(here.sum(1), most[moments.of_token, 0])
     rarity = np.log((expected + UNSEEN) / (SEEN_WORTH * (here * is_origin).max(1) + UNSEEN)).clip(0)
     return rarity * (has_turned & is_origin.any(1))
 
 
-def _earlier_headings(moments: Moments) -> ndarray:
-    """For each token, the heading at which its vehicle was travelling up to TURN_S before."""
+def _cosine_to(headings: ndarray, situation: Situation) -> ndarray:
+    grid = situation.model.grid
+    return np.cos(2 * np.pi * (grid.heading_of(situation.word) - headings) / grid.n_headings)
+
+
+def _earlier_headings(moments: Moments, before_s: float = TURN_S) -> ndarray:
+    """For each token, the heading at which its vehicle was travelling up to `before_s` before."""
     tokens, everyone = moments.tokens, np.arange(len(moments.tokens), dtype=np.int32)
-    oldest_first = moments.token_trails(everyone, TURN_S, int(TURN_S * TICKS_PER_S))[:, ::-1]
+    oldest_first = moments.token_trails(everyone, before_s, int(before_s * TICKS_PER_S))[:, ::-1]
     travelling = take_or(tokens.travelling, oldest_first, False)
     travelling[:, -1] = True
     earliest = oldest_first[everyone, travelling.argmax(1)]
