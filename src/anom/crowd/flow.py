@@ -17,6 +17,7 @@ TOP_SPEED, LARGEST_SEARCH = 90.0, 64.0  # pixels a second, and pixels
 CALM_TOLL, RUSH_TOLL = 1.0, 0.25  # see `search`
 ROUND_TRIP = 1.5  # pixels at half size, by which a search there and back may miss
 RUSH_SHARES = 0.42, 0.55  # of the pieces that are not found, between which a calm scene becomes a rush
+AS_ONE, LEAST_COMPANY = 3.0, 2  # pixels at half size within which neighbours agree, and how many must
 ASSUMED_FOUND = 10  # pieces, so that one person who leaves the view is no rush
 
 
@@ -63,12 +64,21 @@ def far_flow(before: Pyramid, after: Pyramid, background: Background, active: nd
     rush = ramp(is_lost.sum() / (len(pieces) + ASSUMED_FOUND), *RUSH_SHARES)
     if rush:
         shifts[is_lost] = search(first, second, points[is_lost], reach, RUSH_TOLL)
+    is_lost |= _is_alone(pieces, shifts)
     coarse = np.zeros((active.shape[0] // 2, active.shape[1] // 2, 3), np.float32)
     coarse[*pieces.T] = np.column_stack([shifts, np.where(is_lost, rush, 1)])
     penalty = MISMATCH_PENALTY * LONG_STEP_S / step_s
     flow = grid_flow(before[0], after[0], active, coarse, CELL, FLOW_STEPS[0], penalty, False)
     flow[..., 2] *= coarse[..., 2].repeat(2, 0).repeat(2, 1)
     return flow
+
+
+def _is_alone(pieces: ndarray, shifts: ndarray) -> ndarray:
+    """Whether too few pieces beside each go with it. A body moves as one, and a leg may match another's."""
+    from scipy.spatial import cKDTree  # slow to load, and needed only at low frame rates
+
+    pairs = cKDTree(np.column_stack([pieces, shifts / AS_ONE])).query_pairs(1, np.inf, output_type="ndarray")
+    return np.bincount(pairs.ravel(), minlength=len(pieces)) < LEAST_COMPANY
 
 
 def part_of(flow: ndarray, part: int, n_parts: int) -> ndarray:

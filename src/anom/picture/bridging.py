@@ -35,7 +35,7 @@ class Bridge:
                 waiting = waiting._replace(movers=waiting.movers._replace(clutter=waiting.movers.clutter or UNNAMED))
         step = self.scene.compare(waiting.second, shot)
         is_skip = onsets.is_surge(change, waiting.length_s) and onsets.was_skip(step.movers.change, step.length_s)
-        if is_skip or (is_sudden and onsets.was_cut(change, step.movers.change)):
+        if is_skip or (is_sudden and onsets.was_cut(change, step.movers.change, waiting.length_s / step.length_s)):
             self._log.lost_frames += is_skip
             nothing = Movers(np.zeros_like(change), np.zeros_like(change), UNNAMED)
             unmeasured, self._onsets = self._pass(waiting._replace(movers=nothing), shot.time_s), Onsets()

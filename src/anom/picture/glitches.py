@@ -13,6 +13,7 @@ GROWTH = 2.0  # times the change nearby in the last step, beyond which a cell st
 LARGE_SHARE = 0.006  # of all cells: anything less may be a bird, or the flicker of a keyframe
 USUAL_STEPS = 8  # over which that number is averaged
 SURGE, LEAST_SURGE = 1.7, 1600.0  # times the last steps' rate of change, plus so much
+UNEVEN = 1.5  # times the next step's length
 UNDONE, OVER = 0.4, 0.6  # of a sudden change: what is left when its frame is skipped, and what goes on after it
 
 
@@ -51,9 +52,11 @@ class Onsets:
         """Real movement changes more in two steps than in one."""
         return self._n_started(across) > self._n_started(sudden)
 
-    def was_cut(self, sudden: ndarray, following: ndarray) -> bool:
-        """Whether the picture changed once and stayed so."""
-        return self._n_started(following) < OVER * self._n_started(sudden)
+    def was_cut(self, sudden: ndarray, following: ndarray, longer_by: float) -> bool:
+        """Whether the picture changed once and stayed so. A step that is `longer_by` than the next changes more."""
+        n_started = self._n_started(sudden)
+        is_explained = longer_by > UNEVEN and n_started <= longer_by * LARGE_SHARE * sudden.size
+        return not is_explained and self._n_started(following) < OVER * n_started
 
     def was_skip(self, following: ndarray, step_s: float) -> bool:
         """Whether a surge is over at once: frames were lost, and the clock does not show it."""

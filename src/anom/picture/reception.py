@@ -15,6 +15,7 @@ STILL_PEAK, MOVING_PEAK = 6, 30  # grey levels: a pixel's largest change in a st
 MOVING_SHARE = 0.003  # of the pixels
 ALIVE_NOISE = 0.25  # grey levels, in the mean
 LONGEST_REPEAT_S = 1.0  # a picture that stands for longer is frozen
+OPENING_S = 0.5  # for which a first frame may be repeated, before any motion has shown that
 LONG_STILL_S = 10.0
 LOW_RATE_STEPS, LONGEST_LAPSE_S = 3, 600.0  # long steps in a row, and the longest that is one of them
 USUAL_STEPS = 8  # that give the usual step
@@ -30,7 +31,7 @@ class Reception:
         self._seen: Frame | None = None
         self._moved: tuple[Frame, Frame] | None = None  # the last step in which anything changed
         self._still_since_s, self._n_repeats = math.inf, 0
-        self._n_long_steps, self._slow_since_s = 0, 0.0
+        self._n_long_steps, self._slow_since_s, self._opened_s = 0, 0.0, 0.0
         self._steps_s: deque[float] = deque(maxlen=USUAL_STEPS)
 
     def fault(self, frame: Frame) -> str | None:
@@ -43,6 +44,7 @@ class Reception:
         is_blank = not is_lively and cv2.meanStdDev(frame.pyramid[-1])[1][0, 0] < BLANK_SPREAD
         if is_blank or previous is None or frame.fresh:
             self._moved, self._still_since_s, self._n_repeats = None, math.inf, 0
+            self._opened_s = frame.time_s
             return "black" if is_blank else None
         self._count_lost(frame.time_s - previous.time_s)
         if not self.stirred and _peak_change(previous, frame) <= STILL_PEAK:
@@ -85,6 +87,8 @@ class Reception:
             if was_strong and was_wide:
                 return "frozen"
             self._moved = None
+        elif frame.time_s - self._opened_s < OPENING_S:
+            return REPEAT
         if cv2.norm(frame.pyramid[0], previous.pyramid[0], cv2.NORM_L1) > ALIVE_NOISE * frame.pyramid[0].size:
             self._still_since_s = frame.time_s  # sensor noise shows that the camera is alive
         elif standing_s > LONG_STILL_S:
