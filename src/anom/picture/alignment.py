@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from anom.picture.background import Background
 from anom.picture.pairs import Placement
-from anom.picture.steadying import LEAST_DRIFT, Steadier, distance, is_whole, pose_of, steadied
+from anom.picture.steadying import LEAST_DRIFT, Steadier, distance, is_whole, nearest_whole, pose_of, steadied
 from anom.picture.view import View
 from anom.sources.log import SourceLog
 from anom.sources.video.frames import Frame, Pyramid
@@ -104,7 +104,7 @@ class Aligner:
 
     def _settle(self) -> None:
         """Once the camera is at rest, the background takes the fraction of a pixel, and frames need no resampling."""
-        whole, picture = pose_of((round(self._pose[0]), round(self._pose[1]))), self.background.picture
+        whole, picture = nearest_whole(self._pose), self.background.picture
         if distance(self._pose, whole) < RESTING:
             self.background.replace(steadied((picture,), whole - self._pose, picture)[0])
             self._pose = self._posed = whole

@@ -37,6 +37,11 @@ def pose_of(shift: tuple[float, float]) -> ndarray:
     return np.array([*shift, 0.0, 0.0])
 
 
+def nearest_whole(pose: ndarray) -> ndarray:
+    """The nearest pose that needs no resampling."""
+    return pose_of((round(pose[0]), round(pose[1])))
+
+
 def is_whole(pose: ndarray) -> bool:
     x, y, zoom, roll = pose.tolist()
     return not (x % 1 or y % 1 or zoom or roll)
@@ -116,7 +121,7 @@ class Steadier:
         self._lately_visible = max(best.visible, FADING * self._lately_visible, 2 * LEAST_VISIBLE)
         if best.visible < max(LEAST_VISIBLE, LEAST_PROBES / len(self._probes)):
             return None
-        whole = pose_of((round(best.pose[0]), round(best.pose[1])))  # which needs no resampling
+        whole = nearest_whole(best.pose)
         if distance(best.pose, guess) < (LEAST_DRIFT if is_whole(guess) else LEAST_MOVE):
             return guess
         return whole if distance(best.pose, whole) < LEAST_MOVE else best.pose

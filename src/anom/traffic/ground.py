@@ -73,7 +73,8 @@ def learn_ground(points: ndarray) -> Ground:
     """The tilt under which each vehicle keeps its size most nearly, or without boxes its speed."""
     has_boxes = bool(np.count_nonzero(points["height"] > 0) > len(points) / 2)
     motion = Motion.of(points)
-    moving = np.abs(motion.velocity) > MOVING_SHARE * _by_fragment(np.maximum, np.abs(motion.velocity), motion.fragment)
+    speed = np.abs(motion.velocity)
+    moving = speed > MOVING_SHARE * _by_fragment(np.maximum, speed, motion.fragment)
     if np.count_nonzero(moving) < LEAST_TRACKS:
         return Ground()
     source = points[motion.row[moving]]

@@ -81,7 +81,8 @@ class Collision(VehicleChannel):
     def measure(self, situation: Situation) -> ndarray:
         """The lesser of a pair's surprises, times how abruptly they stopped. It is given to the faster."""
         (pairs, abruptness), values = _crashes(situation), np.zeros(len(situation.moments))
-        np.maximum.at(values, pairs[:, 0], abruptness * super().measure(situation)[pairs].min(1))
+        if len(pairs):
+            np.maximum.at(values, pairs[:, 0], abruptness * super().measure(situation)[pairs].min(1))
         return values
 
     def lasting(self, situation: Situation) -> ndarray:

@@ -129,8 +129,9 @@ class VehicleTracker:
         mismatch, contrast = mismatch_of(match), match.contrast
         unsure = np.flatnonzero((mismatch > UNSURE_MISMATCH) | (corners[:, AGE] == 0))
         second, match = _follow(before, after, corners[unsure, XY], corners[unsure, VELOCITY] * step_s, 2)
-        better = mismatch_of(match) < mismatch[unsure]
-        shifts[unsure[better]], mismatch[unsure[better]] = second[better], mismatch_of(match)[better]
+        retried = mismatch_of(match)
+        better = retried < mismatch[unsure]
+        shifts[unsure[better]], mismatch[unsure[better]] = second[better], retried[better]
 
         is_far = (corners[:, AGE] == 0) | (_length(corners[:, VELOCITY]) * step_s > FAR_STEP)
         lost = np.flatnonzero(is_far & (mismatch > ALIKE_MISMATCH))
