@@ -22,6 +22,11 @@ def run_starts(*keys: ndarray) -> ndarray:
     return starts
 
 
+def run_ends(*keys: ndarray) -> ndarray:
+    """True wherever any of `keys` differs from its next value, and at the end."""
+    return np.roll(run_starts(*keys), -1)
+
+
 def group_max(groups: ndarray, values: ndarray, n_groups: int, empty: float = 0.0) -> ndarray:
     """The largest of `values` in each group, and at least `empty`."""
     result = np.full(n_groups, empty)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common import phrases
-from anom.common.arrays import run_starts, weighted_quantile
+from anom.common.arrays import run_ends, run_starts, weighted_quantile
 from anom.traffic.model import TrafficModel
 from anom.traffic.usage import KNOWN
 from anom.traffic.words.tokens import LONGEST_SILENCE_S, Motion
@@ -37,7 +37,7 @@ class Journeys(NamedTuple):
     def of(cls, position: ndarray, fragment: ndarray, least_steps: int = LEAST_STEPS) -> "Journeys":
         """`position` is complex, and in order of `fragment` and then time."""
         first = run_starts(fragment)
-        number, last = np.cumsum(first) - 1, np.roll(first, -1)
+        number, last = np.cumsum(first) - 1, run_ends(fragment)
         path = np.bincount(number, np.abs(np.diff(position, prepend=position[:1])) * ~first, first.sum())
         progress = np.abs(position[last] - position[first])
         return cls(progress, (progress > STRAIGHTNESS * path) & (np.bincount(number) > least_steps))

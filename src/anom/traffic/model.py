@@ -59,12 +59,17 @@ class TrafficModel:
         return self.ground.pictured(places)
 
     def laid_out(self, points: ndarray, ignored: ndarray | None) -> ndarray:
-        """`POINT`s on the ground, without those in the mask. In video, the tracker has already applied that."""
-        if ignored is not None and not self.is_video:
-            points = unmasked(points, ignored, self.extent, self.north_up)
-        return self.ground.laid_out(points)
+        """`POINT`s on the ground, without those in the mask."""
+        return self.ground.laid_out(watched(points, ignored, self.extent, self.north_up, self.is_video))
 
     @property
     def shares(self) -> ndarray:
         """Each category's share of traffic."""
         return normalised(self.categories.alpha)
+
+
+def watched(
+    points: ndarray, ignored: ndarray | None, extent: tuple[float, ...], north_up: bool, is_video: bool
+) -> ndarray:
+    """The `POINT`s outside the mask. In video, the tracker has already applied that."""
+    return points if ignored is None or is_video else unmasked(points, ignored, extent, north_up)

@@ -28,7 +28,7 @@ from anom.traffic.behaviours.routes import trace_routes
 from anom.traffic.channels import BY_SCORING
 from anom.traffic.channels.base import TrafficChannel
 from anom.traffic.ground import Ground, learn_ground
-from anom.traffic.model import TrafficModel
+from anom.traffic.model import TrafficModel, watched
 from anom.traffic.phases.clip_fit import clip_documents, find_clip_categories
 from anom.traffic.phases.learning import PUBLISHED_PHASES, SecondStage, learn_phases
 from anom.traffic.scoring import CLIP_PAST_S, VEHICLE_PAST_S, TrafficScorer, assess_clips, assess_vehicles
@@ -92,14 +92,18 @@ class TrafficPipeline(Pipeline):
 
     def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> TrafficModel | None:
         timeline, north_up, smooth = Timeline.of(runs), runs[0][0].axes in ("map", "degrees"), self.words == "smooth"
-        points, extent = timeline.points, (0.0, 0.0, *view_size) if view_size else self._extent_of(timeline.points)
+        points, is_video = timeline.points, view_size is not None
+        grid = None if is_video else self._grid_for(points)
+        extent = (0.0, 0.0, *view_size) if view_size else grid.extent if grid else None
         if extent is None:
             return None
-        if self.ignored is not None and not view_size:  # the video tracker has already applied the mask
-            points = unmasked(points, self.ignored, extent, north_up)
+        points = watched(points, self.ignored, extent, north_up, is_video)
         ground = learn_ground(points) if smooth and not north_up else Ground()
-        tokens = self._tokens(ground.laid_out(points))
-        if tokens is None:
+        points = ground.laid_out(points)
+        if grid is None or points is not timeline.points:  # a mask or a tilt changes the scene
+            grid = self._grid_for(points)
+        tokens = Tokens.of(points, grid) if grid else None
+        if tokens is None or np.count_nonzero(~tokens.standing) < LEAST_TOKENS:
             return None
         grid, links = tokens.grid, tokens.links(smooth, self.links)
 
@@ -117,7 +121,7 @@ class TrafficPipeline(Pipeline):
         usage, routes = learn_usage(moments), trace_routes(categories, grid)
         model = TrafficModel(
             *(ground, grid, sampler, categories, routes, learn_movements(moments), usage, None, ()),
-            *(timeline.length_s, north_up, view_size is not None, extent, {}),
+            *(timeline.length_s, north_up, is_video, extent, {}),
         )
         if self.scoring == "tracks":
             model = self._with_phases(model, timeline, moments)
@@ -128,18 +132,6 @@ class TrafficPipeline(Pipeline):
     def _grid_for(self, points: ndarray) -> Grid | None:
         motion = Motion.of(points)
         return learn_grid(motion.place, motion.velocity, motion.user, self.n_headings, self.words == "smooth")
-
-    def _extent_of(self, points: ndarray) -> tuple[float, float, float, float] | None:
-        grid = self._grid_for(points)
-        return grid.extent if grid else None
-
-    def _tokens(self, points: ndarray) -> Tokens | None:
-        """On a grid that is learnt from them."""
-        grid = self._grid_for(points)
-        if grid is None:
-            return None
-        tokens = Tokens.of(points, grid)
-        return tokens if np.count_nonzero(~tokens.standing) >= LEAST_TOKENS else None
 
     def _sampler(self, clips: list[Clip], n_words: int) -> SamplerSettings:
         alpha, beta = self.alpha, self.beta

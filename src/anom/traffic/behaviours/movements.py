@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from anom.common.arrays import as_pairs, require_shape, run_starts
+from anom.common.arrays import as_pairs, require_shape, run_ends
 from anom.traffic.words.moments import Moments
 from anom.traffic.words.tokens import Tokens
 
@@ -70,7 +70,7 @@ def _journeys(moments: Moments, vehicle: ndarray) -> tuple[list[ndarray], ndarra
     """The travelling tokens, in order, of each vehicle that went somewhere; and how far each went."""
     tokens, order = moments.tokens, np.lexsort((moments.tokens.motion.time_s, vehicle))
     # Several fragments may link back to one, so a journey is traced from its end.
-    last = order[np.roll(run_starts(vehicle[order]), -1)].astype(np.int32)
+    last = order[run_ends(vehicle[order])].astype(np.int32)
     trails = (
         moments.token_trails(own, np.inf, MOST_TOKENS) for own in np.array_split(last, len(last) // TRACED_AT_ONCE + 1)
     )

@@ -152,8 +152,13 @@ def moving_support(model: TrafficModel) -> ndarray:
     return model.grid.by_heading(model.usage.support).astype(float)
 
 
+def support_by_cell(model: TrafficModel) -> ndarray:
+    """The same as (n_cells, headings), for `Grid.cell_of` to index."""
+    return moving_support(model).reshape(-1, model.grid.n_headings)
+
+
 def main_support(model: TrafficModel) -> ndarray:
-    """The same for vehicles alone, or for the first kind of road user if there are none."""
+    """`moving_support` for vehicles alone, or for the first kind of road user if there are none."""
     moving = moving_support(model)
     moving[1:] = 0
     return moving

@@ -7,9 +7,9 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.channel import Prior
-from anom.common.arrays import run_starts, weighted_quantile
+from anom.common.arrays import run_ends, weighted_quantile
 from anom.common.phrases import seen_in
-from anom.traffic.channels.base import PLAIN_QUANTILE, Offender, VehicleChannel, Verdict, main_support, moving_support
+from anom.traffic.channels.base import PLAIN_QUANTILE, Offender, VehicleChannel, Verdict, main_support, support_by_cell
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
@@ -63,14 +63,10 @@ class Jam(VehicleChannel):
         own = np.column_stack(
             [np.bincount(moments.of_token, x, len(moments)) for x in (weight * self.surprise(situation), weight)]
         )
-        road = (
-            moving_support(situation.model)
-            .reshape(-1, grid.n_headings)
-            .argmax(1)[grid.cell_of(situation.word[moments.last])]
-        )
+        road = support_by_cell(situation.model).argmax(1)[grid.cell_of(situation.word[moments.last])]
         order = np.lexsort((own[:, 0], moments.second, road))
         key = road[order] * (np.ptp(moments.second) + 2 * self.span_s if len(moments) else 0) + moments.second[order]
-        slowest = np.flatnonzero(np.roll(run_starts(key), -1))
+        slowest = np.flatnonzero(run_ends(key))
         sums = np.vstack([[0, 0], np.cumsum(own[order], 0)])
         slowness, seconds = (sums[slowest + 1] - sums[np.searchsorted(key, key[slowest] - self.span_s, "right")]).T
         values = np.zeros(len(moments))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import take_or
-from anom.traffic.channels.base import moving_support
+from anom.traffic.channels.base import support_by_cell
 from anom.traffic.channels.situation import Situation
 from anom.traffic.tracking.points import TICKS_PER_S
 
@@ -55,7 +55,7 @@ def _headings(situation: Situation, last: ndarray, trails: ndarray, stood: ndarr
     That is the way that it came, if its trail still shows it, or else any way that traffic often runs there.
     """
     tokens, grid = situation.tokens, situation.model.grid
-    use = moving_support(situation.model).reshape(-1, grid.n_headings)[grid.cell_of(situation.word[last])]
+    use = support_by_cell(situation.model)[grid.cell_of(situation.word[last])]
     usual = np.where(use > OFTEN * use.max(1, keepdims=True), np.arange(grid.n_headings), use.argmax(1, keepdims=True))
     arrival = take_or(tokens.motion.velocity * tokens.travelling, trails[np.arange(len(last)), stood.argmin(1)], 0)
     return np.exp(1j * np.where(arrival[:, None] == 0, 2 * np.pi * usual / grid.n_headings, np.angle(arrival)[:, None]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from anom.common.arrays import run_starts, take_or
+from anom.common.arrays import run_ends, run_starts, take_or
 from anom.traffic.words.tokens import Tokens
 from anomcore.chains import trailing_sums, trails
 
@@ -32,7 +32,7 @@ class Moments:
         second = np.floor(time_s + 2e-6).astype(np.int64)
         starts = run_starts(tokens.motion.fragment, second)
         of_token = np.cumsum(starts, dtype=np.int32) - 1
-        last = np.flatnonzero(np.roll(starts, -1)).astype(np.int32)
+        last = np.flatnonzero(run_ends(of_token)).astype(np.int32)
         token_s = np.minimum(time_s - np.where(tokens.first, tokens.motion.since_s, np.roll(time_s, 1)), 1)
         token_s[tokens.first] /= 2
         before = take_or(of_token, previous[starts], -1)

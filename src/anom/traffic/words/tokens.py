@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy import ndarray
 
-from anom.common.arrays import run_starts
+from anom.common.arrays import run_ends, run_starts
 from anom.traffic.tracking.points import tick_of
 from anom.traffic.words.grid import Grid
 from anom.traffic.words.links import Ends, Links, find_links
@@ -126,7 +126,7 @@ class Tokens:
         """
         motion, starts = self.motion, np.flatnonzero(self.first & bool(enabled))
         # Any token before a silence may turn out to be the last. Judging by that alone keeps scoring causal.
-        next_s = np.where(np.roll(self.first, -1), np.inf, np.roll(motion.time_s, -1))
+        next_s = np.where(run_ends(motion.fragment), np.inf, np.roll(motion.time_s, -1))
         ends = np.flatnonzero(next_s - motion.time_s > SILENCE_S)
         velocity = motion.velocity * ~self.standing / self.grid.cell
         born_at = 2 * motion.place[starts] - motion.position[starts]
