@@ -1,4 +1,4 @@
-"""Traffic seen from a pole, whole movements, jams, collisions and people on foot."""
+"""Traffic seen from a pole, whole movements, rare turns, stalls, jams, collisions and people on foot."""
 
 import re
 
@@ -8,7 +8,7 @@ import pytest
 
 from anom import TrafficCascade
 from anom.synthetic.common import Incident
-from anom.synthetic.junction import HORIZON, ROUTES, boxes_from_pole, from_pole, junction_tracks
+from anom.synthetic.junction import ARM_M, HEIGHT, HORIZON, ROUTES, WIDTH, boxes_from_pole, from_pole, junction_tracks
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +99,69 @@ def test_people_may_walk_against_the_flow_and_vehicles_may_not():
         against = table(user, 40, np.inf, 1).query("id == 20").assign(y=lambda own: 256 - own.y)
         events = TrafficCascade().fit(table(user, 150)).detect(against).events
         assert {event.kind for event in events} - {"off_route"} == kinds
+
+
+def drive(route, start_s, name, speed=6.0):
+    """One more vehicle along a route of the junction, at a `speed` in metres a second."""
+    place = ROUTES[route][np.arange(0, len(ROUTES[route]), speed).astype(int)]
+    place = place[(place.real >= 0) & (place.real < WIDTH) & (place.imag >= 0) & (place.imag < HEIGHT)]
+    time_s = start_s + np.arange(len(place)) / 10
+    return pd.DataFrame({"time_s": time_s, "track_id": name, "x": place.real, "y": place.imag})
+
+
+def test_short_drives_against_the_flow_in_training_do_not_hide_a_long_one():
+    def against(start_s, name, top, bottom):
+        y = np.arange(bottom, top, -5.0)
+        return pd.DataFrame({"time_s": start_s + np.arange(len(y)) / 5, "id": name, "x": 154, "y": y})
+
+    offenders = [against(15 + 25 * index, 900 + index, 40 * index, 40 * index + 20 + 5 * index) for index in range(6)]
+    detector = TrafficCascade().fit(pd.concat([road(160), *offenders]))
+    (event,) = detector.detect(against(5, 1, 0, 250)).events
+    assert (event.kind, event.start_s) == ("wrong_way", pytest.approx(5, abs=1))
+    assert not detector.detect(road(60, seed=1)).events
+
+
+def stall(route, along, track_ids):
+    """It drives to a point of its route, and stands there from second 10 to 30."""
+    time_s = np.arange(0, 30, 0.1)
+    steps = along - np.round(100 * np.maximum(10 - time_s, 0)).astype(int)
+    place = ROUTES[route][steps.clip(0)]
+    table = pd.DataFrame({"time_s": time_s, "track_id": track_ids(time_s), "x": place.real, "y": place.imag})
+    return table[steps >= 0]
+
+
+def stall_score(detector, table):
+    return max((event.score for event in detector.detect(table).events if event.kind == "stalled"), default=-np.inf)
+
+
+def test_a_stall_counts_through_the_breaks_in_its_track(traffic):
+    whole, broken = (stall((0, "straight"), 580, ids) for ids in (np.ones_like, lambda time_s: 1 + time_s // 3))
+    assert stall_score(traffic, broken[broken.time_s % 3 < 2]) == pytest.approx(stall_score(traffic, whole), abs=0.2)
+
+
+def test_a_queue_makes_no_place_to_wait_in_the_oncoming_lane():
+    def street(seconds):
+        """Those going right stop half way. Those going left, in the next lane, never do."""
+        time_s, parts = np.arange(0, 14, 0.2), []
+        for number, entered_s in enumerate(range(0, seconds, 8)):
+            waiting = 30 * (time_s - np.clip(time_s - 4, 0, 6))
+            for name, x, y in ((2 * number, waiting, 0), (2 * number + 1, 240 - 30 * time_s, 2.5)):
+                parts.append(pd.DataFrame({"time_s": entered_s + time_s, "id": name, "x": x, "y": y})[x >= 0])
+        return pd.concat(parts)
+
+    detector, time_s = TrafficCascade().fit(street(600)), np.arange(0, 25, 0.2)
+    way = 30 * np.minimum(time_s, 4)
+    for x, y, kinds in ((way, 0, []), (240 - way, 2.5, ["stalled"])):
+        events = detector.detect(pd.DataFrame({"time_s": time_s, "id": 1, "x": x, "y": y})).events
+        assert [event.kind for event in events] == kinds
+
+
+def test_a_fast_red_light_run_is_as_plain_as_one_at_the_usual_speed(traffic):
+    others = pd.DataFrame(junction_tracks(90, seed=5))
+
+    def score(speed):
+        runner = drive((0, "straight"), 65 - ARM_M / speed, 9000, speed)
+        events = traffic.detect(pd.concat([others, runner])).events
+        return max(event.score for event in events if event.track_ids[0] == "9000")
+
+    assert score(20) > score(11) - 0.5

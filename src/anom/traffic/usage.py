@@ -44,12 +44,16 @@ def learn_usage(moments: Moments) -> Usage:
     return Usage(_support(moments), _paces(moments))
 
 
+def counted_passes(moments: Moments) -> ndarray:
+    """By token. A stop counts once however long it lasts, or a few breakdowns would make a place to wait."""
+    standing = moments.tokens.standing
+    stood_s = moments.trailing(standing, STOP_MEMORY_S)[moments.of_token] * standing
+    return moments.passes * np.exp(-stood_s / STOP_S)
+
+
 def _support(moments: Moments) -> ndarray:
-    """A stop counts once however long it lasts, or a few breakdowns would make a place to wait."""
-    tokens, grid = moments.tokens, moments.tokens.grid
-    stood_s = moments.trailing(tokens.standing, STOP_MEMORY_S)[moments.of_token] * tokens.standing
-    counts = np.bincount(tokens.word, moments.passes * np.exp(-stood_s / STOP_S), grid.n_words)
-    return grid.smoothed(counts, SUPPORT_SIGMA)
+    grid = moments.tokens.grid
+    return grid.smoothed(np.bincount(moments.tokens.word, counted_passes(moments), grid.n_words), SUPPORT_SIGMA)
 
 
 def _paces(moments: Moments) -> ndarray:

@@ -11,6 +11,7 @@ from anom.traffic.words.moments import Moments
 LONGEST_SPAN_S = 15.0  # over which any channel's evidence adds up
 UNDER_WAY_PACES = 0.1, 0.35  # over which a vehicle comes to count as moving
 DRIVING_PACES = 0.1, 1.15 / 1.5  # the same for driving, in paces that are usual in its cell
+MOST_HASTE = 2.0  # in those paces too; beyond it, a speed may be a tracker's leap
 
 
 class Situation:
@@ -26,6 +27,8 @@ class Situation:
         # Someone walking on the road is not driving the wrong way: evidence grows with the speed usual there.
         self.local_pace: ndarray = tokens.pace / model.usage.paces[model.grid.cell_of(tokens.word)]
         self.driving = np.where(tokens.standing, 0, ramp(self.local_pace, *DRIVING_PACES))
+        # A fast vehicle is soon gone, but passes as many telling places. So each of its seconds counts for more.
+        self.haste = self.local_pace.clip(1, MOST_HASTE)
         self.under_way = np.where(tokens.standing, 0, ramp(tokens.pace, *UNDER_WAY_PACES))
         self.crossing = self.under_way * model.phases.conflict[tokens.word]
         # How much likelier each word is in the phase that the other vehicles show.

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from anom.alarms.channel import Prior
 from anom.alarms.evidence import DURATION
-from anom.common.arrays import weighted_quantile
+from anom.common.arrays import require_shape, weighted_quantile
 from anom.traffic.channels.base import (
     PLAIN_QUANTILE,
     Blame,
@@ -17,11 +17,13 @@ from anom.traffic.channels.base import (
     Verdict,
     main_support,
     passing,
+    support_by_cell,
     too_few,
 )
 from anom.traffic.channels.queues import Queues
 from anom.traffic.channels.situation import LONGEST_SPAN_S, Situation
 from anom.traffic.model import TrafficModel
+from anom.traffic.usage import SUPPORT_SIGMA, counted_passes
 from anom.traffic.words.moments import Moments
 
 STOPPING_SHARE = 0.05  # of the vehicles that pass a place, that stop there if it is a place to wait
@@ -29,6 +31,8 @@ ANY_PHASE = 0.1  # added to a stop's lift, since queues outlast their phase
 PRIOR_STOPS, PRIOR_PASSING = 0.1, 1.0  # vehicles added to those that stopped, and to those that passed
 MOST_CREDIT = 0.5  # nats a second, for waiting where others do
 QUEUED_SHARE = 0.3  # of a vehicle's value, that one ahead of it needs to take the blame
+ONCOMING_COSINE = -0.5
+ARRIVAL_S, LEAST_ARRIVAL = 45.0, 4.0  # the way that a vehicle came is taken over this time, if it came so many cells
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,25 @@ class Stalled(VehicleChannel):
     span_s = LONGEST_SPAN_S
 
     expected_stops: ndarray  # that a place to wait would have had, given its traffic
+    stops: ndarray  # (n_cells, arrivals): those seen, that count for a vehicle which came each way; see `_arrivals`
 
     def check(self, model: TrafficModel) -> None:
-        super().check(model)
-        if self.expected_stops.min() <= 0:
-            raise ValueError("the expected stops are not positive")
+        require_shape(self.expected_stops, model.grid.n_words)
+        require_shape(self.stops, len(model.usage.paces), model.grid.n_headings + 1)
+        if self.expected_stops.min() <= 0 or self.stops.min() < 0:
+            raise ValueError("the stops are out of range")
 
     @classmethod
     def learn(cls, model: TrafficModel, moments: Moments) -> Self:
-        return cls(STOPPING_SHARE * (passing(model).ravel() + PRIOR_PASSING))
+        grid, word, arrival = model.grid, moments.tokens.word, _arrivals(moments)
+        facing = np.where(arrival < grid.n_headings, arrival, support_by_cell(model).argmax(1)[grid.cell_of(word)])
+        counts = np.zeros((grid.n_words, grid.n_headings))
+        np.add.at(counts, (word, facing), counted_passes(moments))
+        seen = grid.smoothed(counts, SUPPORT_SIGMA).reshape(-1, grid.words_per_cell, grid.n_headings)[:, -1]
+        # A queue makes no place to wait for those who pass it the other way.
+        angles = 2 * np.pi * np.arange(grid.n_headings) / grid.n_headings
+        stops = np.column_stack([seen @ (np.cos(angles[:, None] - angles) > ONCOMING_COSINE), seen.sum(1)])
+        return cls(STOPPING_SHARE * (passing(model).ravel() + PRIOR_PASSING), stops)
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         odds = model.grid.by_heading(np.log(self.expected_stops / PRIOR_STOPS))
@@ -56,7 +70,8 @@ class Stalled(VehicleChannel):
 
     def surprise(self, situation: Situation) -> ndarray:
         """log(expected stops / stops seen there in this phase)"""
-        stops = situation.model.usage.support[situation.word] * (situation.lift + ANY_PHASE) + PRIOR_STOPS
+        seen = self.stops[situation.model.grid.cell_of(situation.word), _arrivals(situation.moments)]
+        stops = seen * (situation.lift + ANY_PHASE) + PRIOR_STOPS
         return (
             situation.tokens.standing * situation.drives * np.log(self.expected_stops[situation.word] / stops)
         ).clip(-MOST_CREDIT)
@@ -77,3 +92,11 @@ class Stalled(VehicleChannel):
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         reason = f"stood for {DURATION} where and when traffic keeps moving"
         return Verdict(self.kind, reason, offender.usual_flow(), offender.stood_since_s)
+
+
+def _arrivals(moments: Moments) -> ndarray:
+    """For each token, the heading by which its vehicle came there, or the one after the last if that is unknown."""
+    grid, position = moments.tokens.grid, moments.tokens.motion.position[moments.last]
+    way = position - position[moments.oldest(ARRIVAL_S)]
+    arrival = np.where(np.abs(way) >= LEAST_ARRIVAL * grid.cell, grid.heading_along(way), grid.n_headings)
+    return arrival[moments.of_token]

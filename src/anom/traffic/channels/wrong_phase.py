@@ -52,7 +52,7 @@ class WrongPhase(VehicleChannel):
 
     def surprise(self, situation: Situation) -> ndarray:
         """-log(the word's lift in the phase that the others show), where flows cross."""
-        return situation.crossing * -np.log(situation.lift).clip(None, MOST_CREDIT)
+        return situation.crossing * situation.haste * -np.log(situation.lift).clip(None, MOST_CREDIT)
 
     def measure(self, situation: Situation) -> ndarray:
         # At first the phase is a guess: its past is unseen, and video shows no queue until it moves.

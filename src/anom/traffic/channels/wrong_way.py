@@ -24,15 +24,18 @@ from anom.traffic.words.moments import Moments
 MOST_CREDIT = 1.0  # nats a second, for driving with the flow
 BUSIEST_QUANTILE = 0.9  # of the places that traffic uses: a wrong-way driver passes through many
 TWO_WAY = 0.5  # nats
+UNSEEN_ALONG = 2 * UNSEEN  # vehicles: one or two that went the other way do not make a one-way road
+SHORTEST_DRIVE_S = 3.0  # that an offence counts for, however soon traffic is out of view
+PLAIN_SHARE = 0.5  # of the scene, that a plain offender drives through
 
 
 @dataclass(frozen=True)
 class WrongWay(VehicleChannel):
     kind = "wrong_way"
     title = "wrong-way drivers"
-    prior = Prior(share=1.5, scale=0.45, floor=1.0)
+    prior = Prior(share=1.5, scale=0.45, floor=2.0)
     brings = "wrong_phase", "off_route", "forbidden_turn"
-    span_s = 3.0
+    span_s = 10.0
 
     odds: ndarray  # log(vehicles the other way / vehicles this way), for a second
 
@@ -41,20 +44,26 @@ class WrongWay(VehicleChannel):
         along = moving_support(model)
         against = np.roll(along, model.grid.n_headings // 2, -1)
         beside = np.maximum(np.roll(along, 1, -1), np.roll(along, -1, -1))  # a turn cut a little short
-        # Where traffic is gone in less than the span, each second of it must count for more.
-        haste = max(cls.span_s / model.grid.crossing_s, 1)
-        return cls(model.grid.by_word(haste * np.log((against + UNSEEN) / (along + beside + UNSEEN))))
+        # Where traffic is gone sooner than that, each second of it must count for more.
+        brevity = max(SHORTEST_DRIVE_S / model.grid.crossing_s, 1)
+        return cls(model.grid.by_word(brevity * np.log((against + UNSEEN) / (along + beside + UNSEEN_ALONG))))
 
     def shortfall(self, model: TrafficModel, needed: float) -> str | None:
         reversed_odds = np.roll(model.grid.by_heading(self.odds), model.grid.n_headings // 2, -1)
         plain = weighted_quantile(reversed_odds, main_support(model), BUSIEST_QUANTILE)
-        if plain * self.span_s >= needed:
+        if plain * np.clip(PLAIN_SHARE * model.grid.crossing_s, SHORTEST_DRIVE_S, self.span_s) >= needed:
             return None
         return "traffic runs both ways nearly everywhere" if plain < TWO_WAY else too_few(model, "which way it runs")
 
     def surprise(self, situation: Situation) -> ndarray:
-        return situation.drives * situation.driving * self.odds[situation.word].clip(-MOST_CREDIT)
+        return situation.drives * situation.driving * situation.haste * self.odds[situation.word].clip(-MOST_CREDIT)
+
+    def measure(self, situation: Situation) -> ndarray:
+        """Over the whole stretch against the flow: many cut a corner, and only an offender goes on."""
+        return situation.moments.worst_stretch(self.surprise(situation), self.span_s)
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         reason = f"moved {offender.way()} where traffic runs {offender.way(-offender.heading)}"
-        return Verdict(self.kind, reason, offender.usual_flow(), offender.earliest_within())
+        recent = offender.path[offender.times_s > offender.times_s[0] - self.span_s]
+        began = (self.surprise(situation) * situation.moments.token_s)[recent].cumsum().argmax()
+        return Verdict(self.kind, reason, offender.usual_flow(), float(offender.times_s[began]))

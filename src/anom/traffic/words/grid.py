@@ -77,10 +77,13 @@ class Grid:
         """`place` and `velocity` are complex: x + iy."""
         column = np.clip((place.real - self.origin[0]) / self.cell, 0, self.shape[1] - 1).astype(np.int32)
         row = np.clip((place.imag - self.origin[1]) / self.cell, 0, self.shape[0] - 1).astype(np.int32)
-        heading = np.round(np.angle(velocity) * self.n_headings / (2 * np.pi)).astype(np.int32) % self.n_headings
+        heading = self.heading_along(velocity)
         if self.knows_standing:
             heading[standing] = self.n_headings
         return np.ravel_multi_index((self.layers[user], row, column, heading), self.word_shape).astype(np.int32)
+
+    def heading_along(self, vectors: ndarray) -> ndarray:
+        return np.round(np.angle(vectors) * self.n_headings / (2 * np.pi)).astype(np.int32) % self.n_headings
 
     def cell_of(self, words: ndarray) -> ndarray:
         """A number for each word's road user, row and column together."""

@@ -35,6 +35,9 @@ class Moments:
         last = np.flatnonzero(run_ends(of_token)).astype(np.int32)
         token_s = np.minimum(time_s - np.where(tokens.first, tokens.motion.since_s, np.roll(time_s, 1)), 1)
         token_s[tokens.first] /= 2
+        # A vehicle that stood before and after a break in its track stood throughout.
+        stayed = np.flatnonzero(tokens.standing & take_or(tokens.standing, previous, False))
+        token_s[stayed] = time_s[stayed] - time_s[previous[stayed]]
         before = take_or(of_token, previous[starts], -1)
         # A fragment may link to a track that only paused. If that track is still seen beside it, they are two.
         before[time_s[last[before]] >= time_s[last]] = -1
@@ -55,6 +58,14 @@ class Moments:
         time_s = self.tokens.motion.time_s
         return trailing_sums(self.previous, time_s, self.last, rates * self.token_s, span_s - MARGIN_S)
 
+    def worst_stretch(self, rates: ndarray, span_s: float) -> ndarray:
+        """As `trailing`, but from whichever second of the span gives the most: Page's cumulative sum.
+
+        It holds only while the rate is positive, so that it ends with the offence.
+        """
+        own = np.bincount(self.of_token, rates * self.token_s, len(self)).astype(float)
+        return np.where(own > 0, take_or(own, self.trails(span_s), 0).cumsum(1).max(1), own)
+
     def token_trails(self, tokens: ndarray, span_s: float, most: int) -> ndarray:
         """(len(tokens), most): each of `tokens` and its vehicle's earlier ones, padded with -1."""
         return trails(self.previous, self.tokens.motion.time_s, tokens, span_s - MARGIN_S, most)
@@ -63,3 +74,8 @@ class Moments:
         """(n_moments, n): each moment and its vehicle's earlier ones, padded with -1."""
         time_s, everyone = self.tokens.motion.time_s[self.last], np.arange(len(self), dtype=np.int32)
         return trails(self.before, time_s, everyone, span_s - MARGIN_S, int(span_s) + 2)
+
+    def oldest(self, span_s: float) -> ndarray:
+        """For each moment, its vehicle's earliest within `span_s`."""
+        found = self.trails(span_s)
+        return found[np.arange(len(self)), np.count_nonzero(found >= 0, 1) - 1]
