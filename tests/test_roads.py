@@ -109,6 +109,22 @@ def drive(route, start_s, name, speed=6.0):
     return pd.DataFrame({"time_s": time_s, "track_id": name, "x": place.real, "y": place.imag})
 
 
+def test_a_turn_that_training_holds_once_is_learnt_and_a_u_turn_is_not():
+    normal = pd.concat([pd.DataFrame(junction_tracks(900, seed=1)), drive((0, "left"), 195, 9000)])
+    detector = TrafficCascade().fit(pd.concat([normal, drive((0, "u_turn"), 600, 9001)]))
+
+    def is_reported(route):
+        return "forbidden_turn" in {event.kind for event in detector.detect(drive(route, 5, 1)).events}
+
+    assert [is_reported(route) for route in ((0, "left"), (1, "left"), (0, "u_turn"))] == [False, True, True]
+
+
+def test_a_slow_u_turn_is_called_one(traffic):
+    events = traffic.detect(drive((0, "u_turn"), 5, 1, speed=3.5)).events
+    (reason,) = (event.reason for event in events if event.kind == "forbidden_turn")
+    assert reason.startswith("made a U-turn from going left to right to going right to left")
+
+
 def test_short_drives_against_the_flow_in_training_do_not_hide_a_long_one():
     def against(start_s, name, top, bottom):
         y = np.arange(bottom, top, -5.0)
@@ -165,3 +181,9 @@ def test_a_fast_red_light_run_is_as_plain_as_one_at_the_usual_speed(traffic):
         return max(event.score for event in events if event.track_ids[0] == "9000")
 
     assert score(20) > score(11) - 0.5
+
+
+def test_scan_reports_a_lone_turn_but_not_one_that_recurs():
+    turns = [drive((0, "left"), 21 + 116 * index, 9000 + index) for index in range(4)] + [drive((1, "left"), 282, 9100)]
+    events = TrafficCascade().scan(pd.concat([pd.DataFrame(junction_tracks(480, seed=1)), *turns])).events
+    assert [event.track_ids[0] for event in events if event.kind == "forbidden_turn"] == ["9100"]

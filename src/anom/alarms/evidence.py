@@ -68,6 +68,7 @@ class Cause:
     is_identified: bool = False  # the tracks are the input's own. Our tracker may give one vehicle several at once
     grown_from: str | None = None  # the kind of an event that may be this one's beginning
     is_plain: bool = True  # it is plainly more than such a beginning
+    is_only_new: bool = False  # it breaks no rule that training shows, and may be a permitted but rare movement
     scene_wide: bool = False  # the evidence is the whole scene's, and `x, y` only its worst place
     blobs: Blobs | None = None
     drive: Drive | None = None

@@ -33,11 +33,14 @@ class Screening:
     rule: OutlierRule
     rarities: tuple[float, ...]  # for each round: see `outlier_bounds`
     keeps_last_two: bool = False  # rounds' incidents, since two at one place can take turns to hide each other
+    learns_the_new: bool = True  # what is only new is learnt, even if nothing else in training is like it
 
 
 VETTED = Screening(OutlierRule(widest=4.0, is_wary=True), (5.0, 5.0, 5.0))
 # Incidents that recur hide each other, so the first round discounts freely and later ones take back the innocent.
-UNVETTED = Screening(OutlierRule(widest=1.0, is_wary=False), (0.5, 1.0, 2.0, 2.0), keeps_last_two=True)
+UNVETTED = Screening(
+    OutlierRule(widest=1.0, is_wary=False), (0.5, 1.0, 2.0, 2.0), keeps_last_two=True, learns_the_new=False
+)
 
 
 @dataclass(frozen=True)
@@ -111,15 +114,22 @@ class _Training:
                     doubting, bounds, left_out, causes = True, stricter, marked, more
             if screening.keeps_last_two and is_last:
                 causes = {index: earlier.get(index, []) + causes.get(index, []) for index in earlier | causes}
-            kept = [
-                self._pipeline.discount(block, causes[index]) if index in causes and not block.familiar else block
-                for index, block in enumerate(self._blocks)
-            ]
-            if sum(block is None for block in kept) > MOST_DISCOUNTED * len(kept):
-                kept = self._spare_the_mildest(kept, left_out, bounds)
+            # A rare movement is new to the fold that lacks it. Taking it out would make all its like look guilty too.
+            kept = self._without(causes, left_out, bounds, spares_the_new=True)
             if causes.keys() == suspected and (not causes or rarity == screening.rarities[-1]):
                 break
-        return kept, left_out
+        return self._without(causes, left_out, bounds, screening.learns_the_new), left_out
+
+    def _without(
+        self, causes: dict[int, list[Cause]], left_out: list[LeftOut], bounds: Calibration, spares_the_new: bool
+    ) -> list[Block | None]:
+        kept = []
+        for index, block in enumerate(self._blocks):
+            own = [cause for cause in causes.get(index, []) if not (spares_the_new and cause.is_only_new)]
+            kept.append(self._pipeline.discount(block, own) if own and not block.familiar else block)
+        if sum(block is None for block in kept) > MOST_DISCOUNTED * len(kept):
+            return self._spare_the_mildest(kept, left_out, bounds)
+        return kept
 
     def _learn(self, kept: Sequence[Block | None], chosen: ndarray) -> Model | None:
         self._progress("learning", self._n_fits, (self._n_fits // N_FOLDS + 1) * N_FOLDS + 1)

@@ -32,6 +32,7 @@ class Verdict(NamedTuple):
     flows: list[int]  # the categories to show beside the offender
     since_s: float
     others: "tuple[Offender, ...]" = ()  # who are named too
+    is_only_new: bool = False  # see `Cause`
 
 
 class Blame(NamedTuple):
@@ -97,6 +98,7 @@ class Offender:
             track_ids=tuple(names.get(track, str(track)) for track in tracks),
             tracks=tracks,
             is_identified=not self.model.is_video,
+            is_only_new=verdict.is_only_new,
             drive=Drive(
                 as_pairs(motion.position[self.path[::-1]]), self.times_s[::-1], tuple(self.model.routes[verdict.flows])
             ),

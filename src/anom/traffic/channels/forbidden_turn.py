@@ -30,13 +30,14 @@ from anom.traffic.words.moments import Moments
 TURN_S = 4.0  # how long before, a vehicle's earlier heading is taken
 TURN_SIGMA = 1.5  # cells
 NEIGHBOUR_SHARE = 0.3  # that an earlier heading lends to those beside it
-TURNED_COSINE, FULL_TURN = 0.1, 1.5  # the cosine below which it has turned, and 1 - cosine at which that counts as 1
+TURNED_COSINE = 0.1  # below which it has turned
+RIGHT_ANGLE = 0.4  # what such a turn counts for beside a U-turn: most are permitted, even if training had none
 ORIGIN_S = 25.0
 ORIGIN_SHARE, KNOWN_ORIGIN = 0.15, 3.0  # of the main entry's vehicles at a place, and how many those must be
 SEEN_WORTH = 4.0  # vehicles that each one seen counts for: a movement may be permitted and yet rare
 STRAIGHT_ON = 0.8  # the cosine between two headings
 LATELY_S = 3.0  # a route counts for this long after a turn, so that the event lies there and not at the picture's edge
-U_TURN_COSINE = -0.6
+U_TURN_COSINE, U_TURN_S = -0.6, 10.0  # between its headings, and the driving that a wide one takes
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class ForbiddenTurn(VehicleChannel):
     def surprise(self, situation: Situation) -> ndarray:
         earlier = _earlier_headings(situation.moments)
         cosine = _cosine_to(earlier, situation)
-        turned = (cosine < TURNED_COSINE) * (1 - cosine) / FULL_TURN
+        turned = (cosine < TURNED_COSINE) * (RIGHT_ANGLE - cosine)
         return (
             situation.drives
             * situation.under_way
@@ -77,13 +78,18 @@ class ForbiddenTurn(VehicleChannel):
         )
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
-        tokens, now = situation.tokens, offender.heading
-        travelled = offender.path[tokens.travelling[offender.path]][: int(TURN_S * TICKS_PER_S)]
-        earlier = complex(tokens.motion.velocity[travelled[-HEADING_TOKENS:]].sum())
-        turn = "made a U-turn" if (earlier * now.conjugate()).real < U_TURN_COSINE * abs(earlier * now) else "turned"
-        ways = f"from going {offender.way(earlier)} to going {offender.way()}"
-        reason = f"{turn} {ways}; all but never seen in {offender.training}"
-        return Verdict(self.kind, reason, offender.usual_flow(), offender.earliest_within(TURN_S))
+        tokens = situation.tokens
+        travelled = offender.path[tokens.travelling[offender.path]][: int(U_TURN_S * TICKS_PER_S)]
+        pieces = np.array_split(tokens.motion.velocity[travelled], max(len(travelled) // HEADING_TOKENS, 1))
+        headings = np.array([piece.sum() for piece in pieces])
+        turns = headings * offender.heading.conjugate()
+        cosines = turns.real / np.abs(turns).clip(1e-30)
+        is_u_turn = bool(cosines.min() < U_TURN_COSINE)
+        ways = f"from going {offender.way(complex(headings[cosines.argmin()]))} to going {offender.way()}"
+        reason = f"{'made a U-turn' if is_u_turn else 'turned'} {ways}; all but never seen in {offender.training}"
+        return Verdict(
+            self.kind, reason, offender.usual_flow(), offender.earliest_within(TURN_S), is_only_new=not is_u_turn
+        )
 
 
 def _rarity_of_route(situation: Situation) -> ndarray:
@@ -94,17 +100,15 @@ def _rarity_of_route(situation: Situation) -> ndarray:
     moments, movements, grid = situation.moments, situation.model.movements, situation.model.grid
     if not len(movements.entry_headings):
         return np.zeros(len(situation.word))
-    trails = moments.trails(ORIGIN_S)
-    oldest = trails[np.arange(len(trails)), np.count_nonzero(trails >= 0, 1) - 1]
-    use = movements.support[situation.word[moments.last[oldest]]]
+    use = movements.support[situation.word[moments.last[moments.oldest(ORIGIN_S)]]]
     most = use.max(1, keepdims=True)
     is_origin = ((use >= ORIGIN_SHARE * most) & (most >= KNOWN_ORIGIN))[moments.of_token]
     here, heading = movements.support[situation.word], 2 * np.pi * grid.heading_of(situation.word) / grid.n_headings
-    has_turned = ~(is_origin & (np.cos(heading[:, None] - movements.entry_headings) > STRAIGHT_ON)).any(1)
-    has_turned &= _cosine_to(_earlier_headings(moments, LATELY_S), situation) < STRAIGHT_ON
+    cosine = np.where(is_origin, np.cos(heading[:, None] - movements.entry_headings), -1).max(1)
+    has_turned = (cosine < STRAIGHT_ON) & (_cosine_to(_earlier_headings(moments, LATELY_S), situation) < STRAIGHT_ON)
     expected = USED_SHARE * np.minimum(here.sum(1), most[moments.of_token, 0])
     rarity = np.log((expected + UNSEEN) / (SEEN_WORTH * (here * is_origin).max(1) + UNSEEN)).clip(0)
-    return rarity * (has_turned & is_origin.any(1))
+    return rarity * (has_turned & is_origin.any(1)) * np.where(cosine < U_TURN_COSINE, 1, RIGHT_ANGLE)
 
 
 def _cosine_to(headings: ndarray, situation: Situation) -> ndarray:

@@ -47,4 +47,4 @@ class OffRoute(VehicleChannel):
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         reason = f"moved {offender.way()} off every route seen in {offender.training}"
-        return Verdict(self.kind, reason, offender.usual_flow(), offender.earliest_within())
+        return Verdict(self.kind, reason, offender.usual_flow(), offender.earliest_within(), is_only_new=True)
