@@ -10,9 +10,15 @@ add_project_arguments(
   language: 'cython',
 )
 
+# No kernel reads errno or the floating-point flags, and keeping them right stops loops from using vector instructions.
+add_project_arguments(
+  meson.get_compiler('c').get_supported_arguments('-fno-math-errno', '-fno-trapping-math'),
+  language: 'c',
+)
+
 kernels = [
-  'advection', 'areas', 'background', 'bodies', 'chains', 'contents', 'flow', 'gibbs', 'leaps', 'likelihood',
-  'markov', 'maxima', 'pose', 'resampling', 'scaling', 'search', 'splatting', 'spots', 'vector',
+  'advection', 'areas', 'background', 'bodies', 'chains', 'contents', 'flow', 'gibbs', 'layers', 'leaps', 'likelihood',
+  'markov', 'maxima', 'pose', 'resampling', 'review', 'scaling', 'search', 'seeds', 'splatting', 'spots', 'vector',
 ]
 foreach kernel : kernels
   py.extension_module(

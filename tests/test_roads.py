@@ -8,7 +8,8 @@ import pytest
 
 from anom import TrafficCascade
 from anom.synthetic.common import Incident
-from anom.synthetic.junction import ARM_M, HEIGHT, HORIZON, ROUTES, WIDTH, boxes_from_pole, from_pole, junction_tracks
+from anom.synthetic.junction import ARM_M, HEIGHT, ROUTES, WIDTH, junction_tracks
+from anom.synthetic.pole import HORIZON, boxes_from_pole, from_pole
 
 
 @pytest.fixture(scope="module")

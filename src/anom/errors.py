@@ -14,7 +14,7 @@ class OverwriteError(InputError):
 
 
 class InputWarning(UserWarning):
-    """Part of the training input could not be used."""
+    """Part of the input could not be used."""
 
 
 def describe(error: Exception) -> str:

@@ -13,7 +13,7 @@ def learn_background(uint8_t[:, ::1] picture not None, float[:, ::1] seen_s not 
     A cell within `alike` grey levels is the background: it moves by up to `follow`, and its `seen_s` grows, as far as
     `longest_s`. Any other that has a `change` moves by up to `creep`, so that it tends to the median. One that
     stands does not move, but its `stayed_s` grows, and once that passes `seen_s` it is the background.
-    A cell that is `held` does not move at all.
+    A cell that is `held` by 1 only follows, and one that is held by more does not move at all.
     """
     require_cells(picture, frame)
     cdef Py_ssize_t row, column, x, y, width = frame.shape[1], n_rows = frame.shape[0] // CELL
@@ -38,7 +38,8 @@ def learn_background(uint8_t[:, ::1] picture not None, float[:, ::1] seen_s not 
                 else:
                     stayed_s[row, column] += step_s
                     limit = 255 if stayed_s[row, column] > seen_s[row, column] else 0
-                limit = 0 if held[row, column] else limit
+                if held[row, column] > (differences[column] <= alike):
+                    limit = 0
                 for x in range(CELL):
                     limits[CELL * column + x] = limit
             for y in range(CELL * row, CELL * row + CELL):

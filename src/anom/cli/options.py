@@ -31,6 +31,9 @@ false_alarms = click.option(
     type=click.FloatRange(0, 3600, min_open=True),
     help="How often normal footage may raise an event.  [default: the model's, or 1]",
 )
+mask = click.option(
+    "--mask", help="What to ignore: a picture that is white there, or JSON polygons in 0-1 coordinates."
+)
 reading = _together(
     click.option("--fps", type=ABOVE_ZERO, help="The frame rate, where the input has none or a wrong one."),
     click.option("--columns", metavar="ROLE=NAME,...", help="A table's columns, such as id=car,time=t,x=east,y=north."),
@@ -48,7 +51,7 @@ reading = _together(
 learning = _together(
     click.option("--paper", is_flag=True, help="Run the method as published, not the more accurate default."),
     click.option("--seed", type=click.IntRange(0, 2**31 - 100), help="For the random numbers.  [default: 0]"),
-    click.option("--mask", help="What to ignore: a picture that is white there, or JSON polygons in 0-1 coordinates."),
+    mask,
 )
 writing = _together(
     folder,

@@ -39,6 +39,8 @@ ROC = Form("a ROC curve", rb'\A<svg .*font-weight="bold">ROC curve', r"roc\.svg"
 CLIP = Form("a clip", _mp4(24), r"event-\d{4,}-[a-z_]+\.mp4")
 SNAPSHOT = Form("a snapshot", rb"\A\xff\xd8", r".*-\d{4}-\d\d-\d\dT\d\d_\d\d_\d\d-[0-9a-f]{8}-\d+\.jpg")
 GENERATED_FOOTAGE = Form("generated footage", _mp4(22))
+TRACKS = Form("a table of tracks", rb"\Atime_s,track_id,x,y,x0,y0,x1,y1,class\r\n")
+TRACKED_FOOTAGE = Form("a video of tracks", rf"{MP4_COMMENT}.* crf=25\.0 | crf=25\.0 .*{MP4_COMMENT}".encode())
 
 RESULTS = SCORES, EVENTS, ROC, CLIP, SNAPSHOT
 

@@ -54,12 +54,13 @@ class Bridge:
         if passed and shot.time_s - passed.time_s <= LONGEST_BRIDGE_S:
             return self._pass(self.scene.compare(passed, shot), shot.time_s, is_unbroken=False)
         self._passed = shot
-        return FramePair(shot.time_s, shot.time_s, 0.0, None, shot.pyramid, None, self.scene.background, shot.placement)
+        times, scene = (shot.time_s, shot.time_s, 0.0), self.scene
+        return FramePair(*times, None, shot.pyramid, None, scene.background, shot.placement, scene.sizes)
 
     def _pass(self, step: Step, known_s: float, is_unbroken: bool = True) -> FramePair:
         self.scene.accept(step, is_unbroken)
         if is_unbroken:
             self._onsets.note(step.movers.change, step.length_s, step.is_shaken)
         self._passed, movers = step.second, step.movers if is_unbroken else None
-        times = step.second.time_s, known_s, step.length_s
-        return FramePair(*times, step.before, step.after, movers, self.scene.background, step.second.placement)
+        times, scene = (step.second.time_s, known_s, step.length_s), self.scene
+        return FramePair(*times, step.before, step.after, movers, scene.background, step.second.placement, scene.sizes)

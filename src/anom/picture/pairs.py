@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numpy import ndarray
 
 from anom.picture.background import Background
+from anom.picture.sizes import Sizes
 from anom.sources.video.frames import Pyramid
 
 LONGEST_BRIDGE_S = 10.0  # tracks and open events outlive a blind spell or a gap up to this long
@@ -39,6 +40,7 @@ class FramePair(NamedTuple):
     movers: Movers | None  # None starts a segment. If there is a `before`, a short blind spell lies between
     background: Background
     placement: Placement
+    sizes: Sizes  # for a tracker to go on from. Only in training are they the view's own
 
     @property
     def doubt(self) -> str | None:

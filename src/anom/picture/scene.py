@@ -1,5 +1,6 @@
 """What changed from one frame to another, once the camera, the light and the weather are taken out."""
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -51,6 +52,7 @@ class Scene:
         self._captions = Captions(self.background.held.shape)
         self._rota, self._is_weather_due = Rota(), True  # it waits for a steady step
         self._cluttered_s = -math.inf
+        self.sizes = view.sizes if learning else copy.deepcopy(view.sizes)
 
     @property
     def background(self) -> Background:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import require_shape
+from anom.picture.sizes import Sizes
 from anom.sources.video.frames import Pyramid
 
 MAX_LOOKS = 8
@@ -43,6 +44,7 @@ class View:
     n_matches: int = 0
     specks: ndarray = field(default_factory=lambda: np.zeros(TILES[::-1]))  # how often each tile had any
     n_speck_checks: int = 0
+    sizes: Sizes = field(default_factory=Sizes)  # of vehicles, where they are tracked
 
     def __post_init__(self) -> None:
         require_shape(self.picture, None, None)

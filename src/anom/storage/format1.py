@@ -32,7 +32,8 @@ CONSTANTS = {
     },
     "traffic": {"area": 336 * 256, "ticks_per_s": 5},
 }
-SPECK_TILES = 6, 8  # of the view, which has seen no specks
+# What the view lacks.
+UNSEEN = {"specks": np.zeros((6, 8)), "n_speck_checks": 0, "sizes": {"tally": np.zeros((48, 80)), "log_aspects": 0.0}}
 SLOW_SHARE = 0.6
 VERSIONS = {"crowd": 1, "traffic": 2}  # of the features, once migrated
 BARE_POINT = np.dtype([("time_s", "f8"), ("x", "f8"), ("y", "f8"), ("track", "i4"), ("user", "i4")])
@@ -65,7 +66,7 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
         "false_alarms_per_hour": params.pop("false_alarms_per_hour"),
         "params": params,
         "mask": header["ignored"],
-        "view": header["view"] and header["view"] | {"specks": np.zeros(SPECK_TILES), "n_speck_checks": 0},
+        "view": header["view"] and header["view"] | UNSEEN,
         "features": {"version": VERSIONS[header["detector"]], "constants": CONSTANTS[header["detector"]]},
         "sample": {"axes": memory["axes"], "blocks": blocks, "arrays": arrays, "lengths": memory["lengths"]},
         "vetted": True,

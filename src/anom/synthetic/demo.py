@@ -7,13 +7,14 @@ from numpy import ndarray
 
 from anom.common import forms, guard
 from anom.synthetic.common import Incident, film
-from anom.synthetic.junction import FPS, junction_pictures
+from anom.synthetic.junction import FPS
+from anom.synthetic.pole import pole_pictures
 from anom.synthetic.walkway import walkway
 
 # How to draw each scene, the seconds of normal and of eventful footage, and what is planted when.
 SCENES: dict[str, tuple[Callable[..., Iterator[ndarray]], int, int, dict[str, int]]] = {
     "crowd": (walkway, 180, 110, {"fast_mover": 10, "counter_flow": 30, "intrusion": 58, "running": 95}),
-    "traffic": (junction_pictures, 720, 280, {"red_light": 30, "wrong_way": 90, "u_turn": 140, "stalled": 200}),
+    "traffic": (pole_pictures, 720, 280, {"red_light": 30, "wrong_way": 90, "u_turn": 140, "stalled": 200}),
 }
 LABELS = forms.Form(
     "the demo's labels", rb"\Afile,start_s,end_s,kind\s+eventful\.mp4,\d+\.\d,\d+\.\d,(fast_mover|red_light)\s"

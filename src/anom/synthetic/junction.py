@@ -14,10 +14,9 @@ WIDTH, HEIGHT, FPS = 336, 256, 10
 PIXELS_PER_M, TILT = 3.4, 0.14
 LANE_M, STOP_M, ARM_M = 2.6, 10.0, 58.0
 STOP_AT = ARM_M - STOP_M  # along a route
-POLE_BEARING, POLE_DISTANCE = 0.5, 270.0  # radians, and pixels of the view from above
-HORIZON, POLE_HEIGHT = 30.0, 85.0  # rows: from the top, and from there to the centre
 CLEARANCE_S = 5.0
 ARRIVALS_PER_S = 0.16  # on each arm
+COLOURS = (232, 232, 228), (28, 32, 44), (210, 214, 224), (120, 16, 20), (240, 204, 90), (20, 40, 110)
 
 
 def _route(arm: int, kind: str) -> ndarray:
@@ -32,10 +31,10 @@ def _route(arm: int, kind: str) -> ndarray:
     }[kind]
     points = np.array([-ARM_M + LANE_M * (-1j if kind == "wrong_way" else 1j), *corners])
     along = np.append(0, np.cumsum(np.abs(np.diff(points))))
-    return _to_pixels(np.interp(np.arange(0, along[-1], 0.1), along, points) * 1j**arm)
+    return to_pixels(np.interp(np.arange(0, along[-1], 0.1), along, points) * 1j**arm)
 
 
-def _to_pixels(metres: ndarray) -> ndarray:
+def to_pixels(metres: ndarray) -> ndarray:
     return metres * PIXELS_PER_M * np.exp(1j * TILT) + complex(WIDTH, HEIGHT) / 2
 
 
@@ -57,6 +56,10 @@ class Vehicle:
     def at(self, ahead: float = 0.0) -> complex:
         points = ROUTES[self.arm, self.route]
         return complex(points[min(max(int((self.along + ahead) * 10), 0), len(points) - 1)])
+
+    def outline(self, back_m: float, front_m: float, half_width_m: float) -> ndarray:
+        way = np.exp(1j * np.angle(self.at(1) - self.at(-1))) * PIXELS_PER_M
+        return self.at() + way * rectangle(back_m, front_m, half_width_m)
 
     @property
     def visible(self) -> bool:
@@ -88,7 +91,7 @@ def _begin(incident: Incident, vehicles: list[Vehicle], green: int | None, left_
 def traffic(
     seconds: float, incidents: Sequence[Incident] = (), seed: int = 0, actuated: bool = False
 ) -> Iterator[tuple[float, list[Vehicle]]]:
-    """The vehicles in view, FPS times a second. Each incident happens at the first chance after its time.
+    """The vehicles, FPS times a second. Each incident happens at the first chance after its time.
 
     Kinds are red_light, wrong_way, u_turn, left and stalled. With `actuated`, greens vary in length.
     """
@@ -120,7 +123,7 @@ def traffic(
             _drive(vehicle, vehicles, green, now)
         vehicles = [v for v in vehicles if v.along * 10 < len(ROUTES[v.arm, v.route]) - 1]
         if frame >= 0:
-            yield now, [vehicle for vehicle in vehicles if vehicle.visible]
+            yield now, vehicles
 
 
 def _drive(vehicle: Vehicle, vehicles: list[Vehicle], green: int | None, now: float) -> None:
@@ -154,55 +157,40 @@ def junction_tracks(
         (now, vehicle.id + 1_000_000 * int((now + vehicle.id) / break_s % 100), vehicle.at().real, vehicle.at().imag)
         for now, vehicles in traffic(seconds, incidents, seed, actuated)
         for vehicle in vehicles
+        if vehicle.visible
     ]
     time_s, track, x, y = np.array(rows).reshape(-1, 4).T
     x, y = np.round(np.array([x, y]) + random.normal(0, 0.5, (2, len(x))), 2)
     return {"time_s": time_s, "track_id": track.astype(int), "x": x, "y": y}
 
 
-def from_pole(points: ndarray) -> tuple[ndarray, ndarray]:
-    """Where a camera on a pole sees complex `points` of the view from above, and how large, beside at the centre."""
-    offset = (points - complex(WIDTH, HEIGHT) / 2) * np.exp(1j * POLE_BEARING)
-    nearness = POLE_DISTANCE / (POLE_DISTANCE - offset.imag)
-    return WIDTH / 2 + 1.5 * offset.real * nearness + 1j * (HORIZON + POLE_HEIGHT * nearness), nearness
-
-
-def boxes_from_pole(tracks: dict[str, ndarray]) -> dict[str, ndarray]:
-    """`junction_tracks` as a tracker on that pole gives them: a box for each vehicle, to the nearest pixel."""
-    foot, nearness = from_pole(tracks["x"] + 1j * tracks["y"])
-    edges = foot.real - 9 * nearness, foot.imag - 11 * nearness, foot.real + 9 * nearness, foot.imag + nearness
-    boxes = dict(zip(("x0", "y0", "x1", "y1"), np.round(edges), strict=True))
-    return {"time_s": tracks["time_s"], "track_id": tracks["track_id"], **boxes}
-
-
-def _fill(picture: ndarray, corners: ndarray, colour: Sequence[int]) -> None:
+def fill(picture: ndarray, corners: ndarray, colour: Sequence[int]) -> None:
     points = np.array([fine(corner.real, corner.imag) for corner in corners], np.int32)
     cv2.fillConvexPoly(picture, points, tuple(colour), cv2.LINE_AA, SHIFT)
 
 
-def _box(x0: float, x1: float, half_width: float) -> ndarray:
+def rectangle(x0: float, x1: float, half_width: float) -> ndarray:
     return np.array([x0, x1, x1, x0]) + 1j * half_width * np.array([-1, -1, 1, 1])
+
+
+def ground_from_above(margin: int = 0) -> ndarray:
+    """The empty crossroads, with `margin` more pixels on each side."""
+    ground, shift = np.full((HEIGHT + 2 * margin, WIDTH + 2 * margin, 3), (108, 138, 96), np.uint8), margin * (1 + 1j)
+    for arm in range(4):
+        fill(ground, shift + to_pixels(rectangle(0, 70, 2 * LANE_M + 0.6) * 1j**arm), (112, 114, 118))
+        fill(ground, shift + to_pixels((rectangle(14, 34, 7) + 19j) * 1j**arm), (150 + 12 * arm, 120, 104))
+    for arm in range(4):
+        fill(ground, shift + to_pixels(rectangle(STOP_M - 2, 70, 0.08) * 1j**arm), (170, 170, 170))
+    return textured(ground, 1, 3)
 
 
 def junction_pictures(seconds: float, incidents: Sequence[Incident] = (), seed: int = 0) -> Iterator[ndarray]:
     """The same traffic as RGB pictures."""
-    ground = np.full((HEIGHT, WIDTH, 3), (108, 138, 96), np.uint8)
-    for arm in range(4):
-        _fill(ground, _to_pixels(_box(0, 70, 2 * LANE_M + 0.6) * 1j**arm), (112, 114, 118))
-        _fill(ground, _to_pixels((_box(14, 34, 7) + 19j) * 1j**arm), (150 + 12 * arm, 120, 104))
-    for arm in range(4):
-        _fill(ground, _to_pixels(_box(STOP_M - 2, 70, 0.08) * 1j**arm), (170, 170, 170))
-    ground = textured(ground, 1, 3)
-    colours = [(232, 232, 228), (28, 32, 44), (210, 214, 224), (120, 16, 20), (240, 204, 90), (20, 40, 110)]
+    ground = ground_from_above()
     for _, vehicles in traffic(seconds, incidents, seed):
         picture = ground.copy()
-        for vehicle in vehicles:
-            way = np.exp(1j * np.angle(vehicle.at(1) - vehicle.at(-1))) * PIXELS_PER_M
-            colour = colours[vehicle.id % len(colours)]
-            _fill(picture, vehicle.at() + way * _box(-2.2, 2.2, 0.95), colour)
-            _fill(
-                picture,
-                vehicle.at() + way * _box(-0.2, 1.0, 0.65),
-                (40, 50, 60) if sum(colour) > 300 else (170, 190, 205),
-            )
+        for vehicle in (own for own in vehicles if own.visible):
+            colour = COLOURS[vehicle.id % len(COLOURS)]
+            fill(picture, vehicle.outline(-2.2, 2.2, 0.95), colour)
+            fill(picture, vehicle.outline(-0.2, 1.0, 0.65), (40, 50, 60) if sum(colour) > 300 else (170, 190, 205))
         yield picture

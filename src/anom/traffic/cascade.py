@@ -1,17 +1,27 @@
 """TrafficCascade: the traffic pipeline's parameters, and their defaults."""
 
+import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from anom.common.progress import Progress, silent
+from anom.common.threads import n_workers, single_threaded_libraries
 from anom.detector import Detector
-from anom.errors import InputError
+from anom.errors import InputError, InputWarning
 from anom.pipeline.blocks import Block
+from anom.pipeline.extraction import Extraction
+from anom.sources.options import ReadOptions
 from anom.traffic.pipeline import TrafficPipeline
 from anom.traffic.timeline import BLOCK_S
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(eq=False, kw_only=True)
@@ -71,3 +81,38 @@ class TrafficCascade(Detector):
             return replace(block, label=int(labels[min(index, len(labels) - 1)]))
 
         return self._learnt(self._fitting(self._new_pipeline(), progress).fit(found, adjust=label), found)
+
+    def tracks(
+        self,
+        source: Any,
+        output: str | os.PathLike[str] | None = None,
+        *,
+        video: str | os.PathLike[str] | None = None,
+        progress: Progress = silent,
+        **reading: Any,
+    ) -> "pd.DataFrame":
+        """The built-in tracker's table for one video, which is also written to `output` and drawn on `video` if given.
+
+        Before `fit`, the road and the sizes of vehicles are learnt from the video's first minute.
+        A video that can be read only in part gives that part, with a warning.
+        """
+        from anom.outputs.tracks import write_table, write_video  # pandas is slow to import
+        from anom.traffic.tracking.table import one_video, surveyed, tracked
+
+        fitted, threaded = self._as_fitted() if hasattr(self, "fitted_") else None, n_workers(self.n_jobs) > 1
+        if fitted and not fitted.basis.view:
+            raise InputError("the model is learnt from tracks, and knows nothing of the video")
+        opened = partial(one_video, source, ReadOptions(**reading))
+        footage, pipeline = opened(), fitted.pipeline if fitted else self._new_pipeline()
+        with single_threaded_libraries:
+            view, log = fitted.basis.view if fitted else surveyed(pipeline, opened, threaded), footage.log
+            table = tracked(footage, Extraction(pipeline, log, view, "video", any_view=not fitted), threaded, progress)
+        if not (log.analysed_s and log.size):
+            raise InputError(f"{log.source}: {log.error or 'it is too short to track anything'}")
+        if output:
+            write_table(Path(output), table)
+        if video:
+            write_video(Path(video), table, footage, log.size)
+        if log.error:
+            warnings.warn(f"{log.source}: {log.error}", InputWarning, stacklevel=2)
+        return table

@@ -6,7 +6,7 @@ from numpy import ndarray
 from anom.common.arrays import join_records, run_starts
 from anom.picture.pairs import FramePair
 from anom.pipeline.stages import Features
-from anom.sources.tables.detections import VEHICLE, Detections
+from anom.sources.tables.detections import Detections
 from anom.traffic.tracking.tracker import VehicleTracker
 
 # `track` is our own number for it, and `user` the kind of road user.
@@ -35,10 +35,9 @@ class PointExtractor:
         self._names: dict[int, str] = {}  # the input's own id for each track that is pending
 
     def push(self, pair: FramePair) -> None:
-        self._tracker = self._tracker or VehicleTracker(pair.after[0].shape[::-1], self._ignored)
-        numbers, places = self._tracker.advance(pair)
-        x, y = places.T
-        self._add(pair.time_s, x, y, numbers, VEHICLE, None)
+        self._tracker = self._tracker or VehicleTracker(pair, self._ignored)
+        seen = self._tracker.advance(pair)
+        self._add(pair.time_s, seen.x, seen.y, seen.number, seen.user, np.column_stack([seen.width, seen.height]))
 
     def push_detections(self, detections: Detections) -> None:
         self._names |= {track % N_NUMBERS: detections.names[track] for track in np.unique(detections.track).tolist()}

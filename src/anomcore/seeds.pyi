@@ -1,0 +1,17 @@
+from collections.abc import Sequence
+
+from numpy import ndarray
+
+def seed_layers(
+    room: ndarray,
+    before: ndarray,
+    frame: Sequence[ndarray],
+    scene: Sequence[ndarray],
+    owners: ndarray,
+    sought: ndarray,
+    usual: ndarray,
+    least_bulk: float,
+) -> int: ...
+def join_layers(
+    layers: ndarray, alive: ndarray, frame: Sequence[ndarray], scene: Sequence[ndarray], owners: ndarray
+) -> None: ...
