@@ -33,6 +33,7 @@ cdef struct Layer:
     float path, reach  # the length of that, and the farthest that it has been from its start
     float bulk  # its mass over the usual box's area, lately
     float top_pace  # in usual sizes a second, lately
+    float alone_s  # for which it has moved as a whole vehicle, with nothing around it
     float doubt  # it is given up at 1
     int32_t number  # 0 while it is on trial
     int32_t sort  # see `Sort`

@@ -27,6 +27,8 @@ cdef const float STANDING = 0.1  # of its lengths a second
 cdef const float FITTING_STEP = 0.6  # pixels that a layer must be expected to have gone, to be fitted again
 cdef const float REFIT_S = 0.15  # after which it is fitted anyway
 cdef const float REFIT_SHARE = 0.1  # of the time that it has stood, more
+cdef const float RESTING_SEEN = 0.8
+cdef const float SETTLED_S = 2
 cdef const float LONGEST_REST_S = 0.35
 
 cdef const float ALLOWED = 15  # grey levels, by which a pixel may differ from the sheet
@@ -34,6 +36,7 @@ cdef const float ALLOWED_SLOPE = 0.22  # times the picture's slope there, more
 cdef const float WORST_MISS = 3  # times that
 cdef const float BARE = 4  # grey levels within which a pixel is the background, or twice as many if the sheet fits no better
 
+cdef const float MOST_APART = 10
 cdef const float LEARNING_STEP = 0.7  # pixels of its sheet that a layer must go to be learnt again
 cdef const float RELEARN_S = 2  # after which its greys are learnt anyway
 cdef const float WELL_SEEN = 0.6  # if so much of it is seen
@@ -148,7 +151,7 @@ cdef void claim(Layer* layer, const Pictures* pictures, Sighting* sighting, uint
             at = SIDE * row + column
             miss = abs(shown[column] - sheet.grey[at])
             sighting.miss[at] = min(miss / (ALLOWED + ALLOWED_SLOPE * slope_at(shown + column, width)), WORST_MISS)
-            apart[at] = abs(shown[column] - behind[column]) - BARE - min(miss, BARE)
+            apart[at] = min(abs(shown[column] - behind[column]) - BARE - min(miss, BARE), MOST_APART)
     blur(sighting.miss, sheet)
     blur(apart, sheet)
     for row in range(sheet.n_rows):
@@ -200,7 +203,7 @@ cdef inline bint is_at_rest(const Layer* layer) noexcept nogil:
     """Whether it has gone too short a way since the last fit to be worth another."""
     cdef float gone = length_of(layer.vx, layer.vy) * layer.unfitted_s
     return (gone < FITTING_STEP and layer.unfitted_s < min(REFIT_S + REFIT_SHARE * layer.stood_s, LONGEST_REST_S)
-            and layer.age_s > REFIT_S)
+            and layer.age_s > REFIT_S and (layer.seen + layer.hidden > RESTING_SEEN or layer.stood_s > SETTLED_S))
 
 
 cdef void rest(const Sheet* sheet, const Pictures* pictures, uint8_t name) noexcept nogil:
@@ -229,7 +232,7 @@ cdef void find_following(const Sheet* old, const Sheet* new, const Pictures* pic
     blur(following, new)
 
 
-cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name, float moved) noexcept nogil:
+cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name, int last_rival, float moved) noexcept nogil:
     """A pixel joins the mask if it is not the background and has moved with the layer. It leaves if it has not."""
     cdef Sheet* sheet = &sighting.sheet
     cdef float[AREA] following, alphas
@@ -252,7 +255,7 @@ cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, uint
             details[column] = detail_at(shown + column, behind + column, width)
             solids[column] = solid_at(shown + column, behind + column)
         for column in range(sheet.n_columns):
-            others[column] = (owners[size * column] != 0) & (owners[size * column] != name)
+            others[column] = (owners[size * column] != 0) & (owners[size * column] != name) & (owners[size * column] <= last_rival)
             if down > layer.height / 2 + size or offsets[column] > layer.width / 2 + size:
                 company, n_around = company + details[column], n_around + 1
         for column in range(sheet.n_columns):
@@ -285,10 +288,12 @@ def follow_layers(Layer[::1] layers not None, frame, scene, float step_s):
     cdef Layer* layer
     cdef Py_ssize_t i
     cdef float moved
+    cdef int n_numbered = 0
     with nogil:
         for i in range(layers.shape[0]):
             layer = &layers[i]
             layer.unfitted_s += step_s
+            n_numbered += layer.number > 0
             if is_at_rest(layer):
                 rest(&layer.sheet, &pictures, i + 1)
             else:
@@ -300,5 +305,5 @@ def follow_layers(Layer[::1] layers not None, frame, scene, float step_s):
                 (layer.seen >= LEAST_SEEN and moved > LEARNING_STEP * (1 << layer.sheet.level))
                 or (layer.seen >= WELL_SEEN and layer.unlearnt_s > RELEARN_S)
             ):
-                learn(layer, &pictures, sighting, i + 1, moved)
+                learn(layer, &pictures, sighting, i + 1, n_numbered if layer.number else MOST_LAYERS, moved)
     return result

@@ -13,6 +13,7 @@ cpdef enum Sort:
 cdef const float PATH_STEP = 1.5  # pixels, below which a move is jitter
 cdef const float LATELY_S = 1  # over which bulk is averaged
 cdef const float PACE_MEMORY_S = 30  # of moving, over which a top pace fades
+cdef const float ALONE = 0.15  # company
 cdef const float STEADY_S = 0.5  # from which a layer's speed is trusted for that
 
 # To pass its trial, a layer must go somewhere.
@@ -41,6 +42,7 @@ cdef const float PASSING = 2  # of its sizes, or of LEAST_PASSING pixels
 cdef const float LEAST_PASSING = 14
 cdef const float HOLDING = 0.5  # of its sizes, that it must have gone to keep the background from taking it in
 
+cdef const float LEAVING = 0.35  # of the usual width or height, from its centre to the edge that it is heading for
 cdef const float VEHICLE_BULK = 0.22
 cdef const float SLOW_BULK = 0.5  # that is needed by one that has never gone faster than WALKING
 cdef const float WALKING = 0.8  # usual sizes a second
@@ -55,6 +57,7 @@ cdef void measure(Layer* layer, float step_s) noexcept nogil:
     layer.reach = max(layer.reach, length_of(layer.x - layer.start_x, layer.y - layer.start_y))
     layer.bulk += (layer.mass / usual_area - layer.bulk) * step_s / clamp(layer.age_s, step_s, max(LATELY_S, step_s))
     if layer.stood_s == 0 and layer.age_s > STEADY_S:
+        layer.alone_s += step_s * (layer.company < ALONE and layer.bulk > SLOW_BULK)
         layer.top_pace = max(layer.top_pace * (1 - step_s / PACE_MEMORY_S), length_of(layer.vx, layer.vy) / sqrtf(usual_area))
 
 
@@ -83,6 +86,14 @@ cdef Sort sort_of(const Layer* layer, bint is_sized) noexcept nogil:
     if not is_sized or layer.bulk > (SLOW_BULK if is_slow or is_upright else VEHICLE_BULK):
         return VEHICLE
     return WALKER if is_slow and is_upright and layer.reach > PASSING * size_of(layer) else UNSURE
+
+
+cdef bint is_leaving(const Layer* layer, int n_columns, int n_rows) noexcept nogil:
+    """The middle of what is left in the picture would seem to slow down."""
+    cdef float across = CELL * n_columns - layer.x if layer.vx > 0 else layer.x
+    cdef float down = CELL * n_rows - layer.y if layer.vy > 0 else layer.y
+    return layer.stood_s == 0 and (across < LEAVING * layer.usual_width and fabsf(layer.vx) > fabsf(layer.vy) / 2
+                                   or down < LEAVING * layer.usual_height and fabsf(layer.vy) > fabsf(layer.vx) / 2)
 
 
 cdef void mark(uint8_t[:, ::1] cells, const Layer* layer, int step, int most) noexcept nogil:
@@ -129,7 +140,7 @@ def review_layers(Layer[::1] layers not None, uint8_t[:, ::1] calm not None, con
             if not layer.number and passes_trial(layer):
                 layer.number = count = count % 2147483647 + 1
             layer.doubt = max(layer.doubt + step_s * doubt_rate(layer, least_bulk), 0)
-            layer.sort = sort_of(layer, is_sized)
+            layer.sort = UNSURE if is_leaving(layer, calm.shape[1], calm.shape[0]) else sort_of(layer, is_sized)
             alive[i] = watched[row, column] and layer.doubt < 1 and layer.mass >= LEAST_MASS and (
                 layer.number or (layer.seen >= LEAST_SEEN and layer.age_s < LONGEST_TRIAL_S)
             )

@@ -7,6 +7,9 @@ include "layer.pxi"
 include "sheets.pxi"
 include "shapes.pxi"
 
+cdef enum:
+    N_NAMES = 256
+
 cdef const int MOVED = 3  # grey levels from the frame before
 cdef const int UNLIKE = 25  # from the background
 cdef const int LEAST_ODD = 2  # of the four pixels in a square
@@ -17,13 +20,20 @@ cdef const float ALIKE_SPEED = 1.5  # pixels a second, by which two parts may di
 cdef const float ALIKE_SHARE = 0.2  # of their speed, more
 cdef const float GAP = 2  # pixels between them
 cdef const float TELLING_SPEED = 0.3  # of its lengths a second: two vehicles that crawl have the same speed too
-cdef const float WHOLE = 1.5  # times the usual width and height, that they may fill together
-cdef const float SCRAP = 0.4  # of the usual box, that a scrap's mask is short of: it is part of whatever it moves with
+cdef const float WHOLE = 1.35  # times the usual width and height, that they may fill together
+cdef const float SCRAP = 0.25  # of the usual box, that a scrap's mask is short of: it is part of whatever it moves with
 cdef const float SCRAP_SHARE = 0.3  # in place of ALIKE_SHARE
 cdef const float INSIDE = 0.5  # or the share of the smaller one that lies in the other
 cdef const float LONGEST = 3  # in place of WHOLE, for the parts of a bus: they overlap, and keep closely together
-cdef const float RIGID_SPEED = 0.6  # in place of TELLING_SPEED
+cdef const float RIGID_SPEED = 0.9  # in place of TELLING_SPEED
 cdef const float RIGID_SHARE = 0.1  # and of ALIKE_SHARE
+cdef const float TURNING_S = 0.5  # for which a layer may have stood, and yet be turning
+cdef const float TURNED_SEEN = 0.6  # of its mask, that is seen or hidden, below which it has turned
+cdef const float TURNED_MARGIN = 0.5  # of its size, by which its box is then widened
+cdef const float TURNED_MASS = 1.5  # times, by which its mass may change
+cdef const float TURNED_SIZE = 1.25
+cdef const float TURNED_S = 0.4  # over which its centre is taken to have shifted
+cdef const float ALONE_S = 0.3  # for which both must have gone along by themselves, to be two for good
 cdef const float GROWN = 1.1  # times its area, from which a layer that takes in another needs a new sheet
 
 
@@ -62,8 +72,8 @@ cdef Blob take_blob(uint8_t[:, ::1] odd, int32_t* queue, int row, int column, fl
     return blob
 
 
-cdef void seed(Layer* layer, const Pictures* pictures, uint8_t name, uint8_t other_name) noexcept nogil:
-    """Its mask becomes all in its box that is not the background, but for what is owned under a third name."""
+cdef void seed(Layer* layer, const Pictures* pictures, const uint8_t* is_rival) noexcept nogil:
+    """Its mask becomes all in its box that is not the background, but for what is owned under a name that `is_rival`."""
     cdef Sheet* sheet = &layer.sheet
     cdef float alphas[AREA]
     cdef const uint8_t* shown
@@ -80,7 +90,7 @@ cdef void seed(Layer* layer, const Pictures* pictures, uint8_t name, uint8_t oth
         if fabsf(size * (sheet.top + row) - layer.y) > layer.height / 2 + 1:
             continue
         for column in range(sheet.n_columns):
-            if (owners[size * column] in (0, name, other_name)
+            if (not is_rival[owners[size * column]]
                     and fabsf(size * (sheet.left + column) - layer.x) <= layer.width / 2 + 1):
                 alphas[SIDE * row + column] = max(detail_at(shown + column, behind + column, width),
                                                   solid_at(shown + column, behind + column))
@@ -101,6 +111,9 @@ def seed_layers(Layer[::1] room not None, const uint8_t[:, ::1] before not None,
     cdef uint8_t[:, ::1] odd = np.zeros((2 * sought.shape[0], 2 * sought.shape[1]), np.uint8)
     cdef int32_t[::1] queue = np.empty(odd.shape[0] * odd.shape[1], np.int32)
     cdef int row, column, middle, n = 0
+    cdef uint8_t is_rival[N_NAMES]
+    memset(is_rival, 1, N_NAMES)
+    is_rival[0] = 0
     cdef Blob blob
     cdef Layer* layer
     with nogil:
@@ -121,7 +134,7 @@ def seed_layers(Layer[::1] room not None, const uint8_t[:, ::1] before not None,
                     layer.width, layer.height = 2 * (blob.right - blob.left + 1), 2 * (blob.bottom - blob.top + 1)
                     layer.stature = 1
                     look_up_usual(layer, usual)
-                    seed(layer, &pictures, 0, 0)
+                    seed(layer, &pictures, is_rival)
                     layer.start_x = layer.path_x = layer.x
                     layer.start_y = layer.path_y = layer.y
     return n
@@ -139,6 +152,8 @@ cdef bint are_one(const Layer* first, const Layer* second, float shared, float o
     cdef float speed = max(length_of(first.vx, first.vy), length_of(second.vx, second.vy))
     cdef float slip = length_of(first.vx - second.vx, first.vy - second.vy) - ALIKE_SPEED
     cdef float smaller = min(size_of(first), size_of(second))
+    if min(first.alone_s, second.alone_s) > ALONE_S:
+        return False
     if first.number and second.number and speed < TELLING_SPEED * smaller:
         return False
     if min(first.mass, second.mass) < SCRAP * min(first.usual_width * first.usual_height, max(first.mass, second.mass)):
@@ -148,7 +163,7 @@ cdef bint are_one(const Layer* first, const Layer* second, float shared, float o
     return shared > 0 and oversize < LONGEST and speed > RIGID_SPEED * smaller and slip < RIGID_SHARE * speed
 
 
-cdef bint join(Layer* kept, const Layer* part, const Pictures* pictures, uint8_t name, uint8_t part_name) noexcept nogil:
+cdef bint join(Layer* kept, const Layer* part, const Pictures* pictures, const uint8_t* is_rival) noexcept nogil:
     cdef float across, down, x, y, width, height
     across, x, width = spans_of(kept.x, kept.width, part.x, part.width)
     down, y, height = spans_of(kept.y, kept.height, part.y, part.height)
@@ -161,10 +176,26 @@ cdef bint join(Layer* kept, const Layer* part, const Pictures* pictures, uint8_t
         across, down = kept.x, kept.y
         kept.x, kept.y, kept.width, kept.height = x, y, width, height
         kept.stature = clamp(oversize / WHOLE, kept.stature, LONGEST / WHOLE)
-        seed(kept, pictures, name, part_name)
+        seed(kept, pictures, is_rival)
         kept.start_x, kept.start_y = kept.start_x + kept.x - across, kept.start_y + kept.y - down
         kept.path_x, kept.path_y = kept.path_x + kept.x - across, kept.path_y + kept.y - down
     return True
+
+
+cdef inline bint is_senior(const Layer* layer, const Layer* other) noexcept nogil:
+    return layer.age_s > other.age_s if (layer.number == 0) == (other.number == 0) else layer.number != 0
+
+
+cdef void renew(Layer* layer, const Pictures* pictures, const uint8_t* is_rival) noexcept nogil:
+    """A vehicle that turns sharply soon looks unlike its sheet. It is taken to be what is there now, if that is as large."""
+    if not (layer.stood_s < TURNING_S and LEAST_SEEN < layer.seen < TURNED_SEEN - layer.hidden):
+        return
+    cdef Layer new = layer[0]
+    new.width, new.height = layer.width + TURNED_MARGIN * size_of(layer), layer.height + TURNED_MARGIN * size_of(layer)
+    seed(&new, pictures, is_rival)
+    if layer.mass / TURNED_MASS < new.mass < layer.mass * TURNED_MASS and size_of(&new) < TURNED_SIZE * size_of(layer):
+        new.vx, new.vy = new.vx + (new.x - layer.x) / TURNED_S, new.vy + (new.y - layer.y) / TURNED_S
+        layer[0] = new
 
 
 def join_layers(Layer[::1] layers not None, uint8_t[::1] alive not None, frame, scene, uint8_t[:, ::1] owners not None):
@@ -175,11 +206,19 @@ def join_layers(Layer[::1] layers not None, uint8_t[::1] alive not None, frame, 
     cdef Pictures pictures = pictures_of(frame, scene, owners)
     require(alive.shape[0] == layers.shape[0] <= MOST_LAYERS, "there must be a flag for each layer")
     cdef Py_ssize_t i, j, kept, part
+    cdef uint8_t is_rival[N_NAMES]
     with nogil:
+        memset(is_rival, 0, N_NAMES)
         for i in range(layers.shape[0]):
+            is_rival[i + 1] = alive[i] and layers[i].number
+        for i in range(layers.shape[0]):
+            if is_rival[i + 1]:
+                is_rival[i + 1] = False
+                renew(&layers[i], &pictures, is_rival)
+                is_rival[i + 1] = True
             for j in range(i):
                 if alive[i] and alive[j]:
-                    kept, part = (i, j) if ((layers[i].number > 0) > (layers[j].number > 0) or (
-                        (layers[i].number > 0) == (layers[j].number > 0) and layers[i].age_s > layers[j].age_s
-                    )) else (j, i)
-                    alive[part] = not join(&layers[kept], &layers[part], &pictures, kept + 1, part + 1)
+                    kept, part = (i, j) if is_senior(&layers[i], &layers[j]) else (j, i)
+                    is_rival[i + 1] = is_rival[j + 1] = False
+                    alive[part] = not join(&layers[kept], &layers[part], &pictures, is_rival)
+                    is_rival[i + 1], is_rival[j + 1] = alive[i] and layers[i].number, alive[j] and layers[j].number

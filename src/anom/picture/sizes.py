@@ -13,8 +13,9 @@ from anom.common.arrays import require_shape
 N_BANDS, N_BINS = 48, 80  # down the picture, and of sizes
 SMALLEST, BIN = 4.0, 0.05  # the first bin's size, and the step between two bins' logarithms
 SPREAD = 0.3  # of the logarithms of cars' sizes at one place
-N_SLOPES, LIKELY, DOUBT, LARGE = 24, 0.55, 0.35, 0.0
+N_SLOPES = 24
 STEEPEST = 0.9  # of its size in the middle, that a vehicle may lose up to the top of the traffic
+LIKELY, DOUBT = 0.55, 0.35  # the mean and spread of that loss, over cameras
 TOP_SHARE = 0.05  # of the traffic, that lies above its top
 LEAST_SIZE = 10.0
 FIRST_GUESS = 50.0
@@ -62,14 +63,13 @@ class Sizes:
             return None
         rows, by_band = (np.arange(N_BANDS) + 0.5) * n_rows / N_BANDS, self.tally.sum(1)
         top, middle = rows[np.searchsorted(np.cumsum(by_band), np.multiply((TOP_SHARE, 0.5), by_band.sum()))]
-        growths = np.linspace(0, STEEPEST, N_SLOPES) / max(middle - top, n_rows / N_BANDS)
+        losses = np.linspace(0, STEEPEST, N_SLOPES)
+        growths = losses / max(middle - top, n_rows / N_BANDS)
         nearness = np.maximum(1 + growths[:, None] * (rows - middle), 1 - STEEPEST)
         near = np.pad(gaussian_filter1d(self.tally, SPREAD / BIN, mode="constant"), ((0, 0), (1, 1)))
         bins = np.round(np.log(nearness) / BIN).astype(int)[..., None] + np.arange(N_BINS)
         votes = near[np.arange(N_BANDS)[:, None], (bins + 1).clip(0, N_BINS + 1)].sum(1)
-        votes *= np.exp(-0.5 * ((np.linspace(0, STEEPEST, N_SLOPES) - LIKELY) / DOUBT) ** 2)[:, None] * np.exp(
-            LARGE * BIN * np.arange(N_BINS)
-        )
+        votes *= np.exp(-0.5 * ((losses[:, None] - LIKELY) / DOUBT) ** 2)
         slope, bin_ = np.unravel_index(votes.argmax(), votes.shape)
         size, growth = SMALLEST * np.exp(BIN * bin_), growths[slope]
         aspect = np.exp(np.clip(self.log_aspects / self.lengths / 2, -1, 1))

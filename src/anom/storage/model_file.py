@@ -18,6 +18,7 @@ from anom.alarms.calibration import Calibration
 from anom.common.arrays import offsets_of, require_shape
 from anom.common.params import require_rate
 from anom.errors import InputError
+from anom.picture.sizes import Sizes
 from anom.picture.view import View
 from anom.pipeline.blocks import Block, concatenated
 from anom.pipeline.fitted import Basis, Fitted, Lesson
@@ -39,6 +40,7 @@ VIEW = {
     "n_matches": int,
     "specks": ndarray,
     "n_speck_checks": int,
+    "sizes": Sizes,
 }
 
 

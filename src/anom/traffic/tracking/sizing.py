@@ -10,7 +10,7 @@ FIRST_LENGTHS, ENOUGH_LENGTHS = 30.0, 3000.0
 REFIT = 1.1  # times the lengths at the last fit
 LEAST_SEEN, LEAST_FILL, LEAST_REACH = 0.5, 0.35, 0.5  # of a layer's mask, box and size, for it to count
 INSIDE = 0.6  # of its box's sides, that its centre must be from the picture's edges
-COMPANY = 0.2  # see `Layer`: it counts for 1 / e with so much, as it may be a piece of something larger
+COMPANY = 0.3  # see `Layer`: it counts for 1 / e with so much, as it may be a piece of something larger
 PLAIN_SIZE, SIZE_POWER = 20.0, 1.25  # pixels: a larger layer counts for more, since pieces are many and small
 
 

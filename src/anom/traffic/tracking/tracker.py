@@ -10,7 +10,7 @@ from numpy import ndarray
 from anom.picture.mask import watched
 from anom.picture.pairs import FramePair
 from anom.sources.tables.detections import PEDESTRIAN, VEHICLE
-from anom.traffic.tracking.road import lay_ghosts
+from anom.traffic.tracking.road import Road
 from anom.traffic.tracking.sizing import Sizing
 from anomcore.layers import LAYER, follow_layers
 from anomcore.review import Sort, review_layers
@@ -20,6 +20,8 @@ MOST_LAYERS = 254
 REVIEW_S, LONGEST_REVIEW_S = 0.15, 1.0  # between two reviews, and what a longer break counts for
 GHOSTS_S = 0.9  # between two searches for ghosts
 LEAST_BULK, LEAST_UNSIZED_BULK = 0.12, 0.015  # of the usual box's area, or of the guess at it, that a layer must have
+# A layer's box is that of its mask, which rounds off a vehicle's corners and takes in the blur around it.
+CORNERS, BLUR, LEAST_SIDE = 1.1, 3.0, 2.0
 CALMEST = 2  # layers that may sway in a place before no more are started there
 CALMING_S = 30.0  # after which one more may
 
@@ -41,6 +43,7 @@ class VehicleTracker:
     def __init__(self, first: FramePair, ignored: ndarray | None) -> None:
         self._sizing = Sizing(first.after[0].shape[::-1], first.sizes)
         self._watched = watched(ignored, first.background.held.shape[::-1])
+        self._road = Road(first.background)
         self._calm = np.full_like(self._watched, CALMEST)
         self._room, self._spare = np.empty(MOST_LAYERS, LAYER), np.empty(MOST_LAYERS, LAYER)
         self._layers = self._room[:0]  # the nearest first, and then those on trial
@@ -54,13 +57,15 @@ class VehicleTracker:
                 self._seed(pair, owners)
             if pair.time_s - self._laid_s >= GHOSTS_S:
                 self._laid_s = pair.time_s
-                lay_ghosts(pair.background, pair.after[0])
+                self._road = self._road if self._road.background is pair.background else Road(pair.background)
+                self._road.tend(pair.after[0])
             if pair.time_s // CALMING_S > (pair.time_s - pair.step_s) // CALMING_S:
                 self._calm += self._calm < CALMEST
         layers = self._layers
         sure = np.flatnonzero(layers["sort"])
         user = np.where(layers["sort"][sure] == Sort.WALKER, PEDESTRIAN, VEHICLE)
-        return RoadUsers(layers["number"][sure], user, *(layers[name][sure] for name in RoadUsers._fields[2:]))
+        width, height = (np.maximum(CORNERS * layers[side][sure] - BLUR, LEAST_SIDE) for side in ("width", "height"))
+        return RoadUsers(layers["number"][sure], user, layers["x"][sure], layers["y"][sure], width, height)
 
     @property
     def _least_bulk(self) -> float:
