@@ -21,9 +21,14 @@ cdef const float FASTEST = 8  # of its lengths a second, up to which a new layer
 cdef const float FIRST_TOLL = 0.3  # see `search`
 cdef const float TOLL = 0.5
 cdef const float POOR_FIT = 0.45  # see `refine`: below it, a search is made too
+cdef const float FAIR_FIT = 0.65  # and below this, a stop is tried
 cdef const float BETTER = 1.25  # times the first fit, that a second must be
 cdef const float SPEED_GAIN = 0.5  # by which its speed follows each step
+cdef const float DEAD_STOP = 0.5  # of its expected step, short of which by a pixel it follows at once
 cdef const float STANDING = 0.1  # of its lengths a second
+cdef const float DRAW = 0.25  # see `drawn`
+cdef const float MOST_LAG = 0.35
+cdef const float ACROSS = 0.25  # of a step's length, that counts for both ways
 cdef const float FITTING_STEP = 0.6  # pixels that a layer must be expected to have gone, to be fitted again
 cdef const float REFIT_S = 0.15  # after which it is fitted anyway
 cdef const float REFIT_SHARE = 0.1  # of the time that it has stood, more
@@ -111,12 +116,16 @@ cdef Pose fitted(const Layer* layer, const Pictures* pictures, Pose expected) no
     cdef float speed = length_of(layer.vx, layer.vy), fit, second
     cdef float spread = (JERK + JERK_SIZES * length + JERK_SHARE * speed) * step_s / size
     cdef float zoom_spread = ZOOM_JERK + ZOOM_JERK_SHARE * speed * step_s / length
+    cdef Pose stopped = Pose(layer.x / size, layer.y / size, layer.zoom, layer.gain)
     gather(layer, pictures, expected, &samples)
     if layer.age_s == 0:
         search(&samples, image, &pose, <int>clamp(FASTEST * length * step_s / size + 1, 4, SIDE), FIRST_TOLL)
         refine(&samples, image, &pose, pose, FIRST_SPREAD, ZOOM_JERK)
         return pose
     fit = refine(&samples, image, &pose, expected, spread, zoom_spread)
+    if fit < FAIR_FIT and speed * step_s > size:  # it may have stopped dead
+        if refine(&samples, image, &stopped, stopped, spread, zoom_spread) > max(BETTER * fit, POOR_FIT):
+            return stopped
     if fit < POOR_FIT and samples.n > MOST_SOUGHT // 4:
         if layer.stood_s > 0:
             relight(&samples, image, &sought)
@@ -171,6 +180,22 @@ cdef void claim(Layer* layer, const Pictures* pictures, Sighting* sighting, uint
     layer.seen, layer.hidden, layer.bare = <float>seen / total, <float>hidden / total, <float>bare / total
 
 
+cdef inline float drawn(float shown, float true, float step, float side) noexcept nogil:
+    """`shown`, drawn towards `true` by a share of a `step`, and at once to within a share of a `side`."""
+    shown = clamp(shown, true - MOST_LAG * side, true + MOST_LAG * side)
+    return shown + clamp(true - shown, -DRAW * step, DRAW * step)
+
+
+cdef void show(Layer* layer, float dx, float dy, float grown) noexcept nogil:
+    """Before a step. From a pole, a pixel down is much ground, so a box may slide that way only as it goes that way."""
+    cdef float gone = ACROSS * length_of(dx, dy) if layer.number else 1e6
+    cdef float across = fabsf(dx) + gone, down = fabsf(dy) + gone
+    layer.shown_x = drawn(layer.shown_x, layer.x, across, layer.width) + dx
+    layer.shown_y = drawn(layer.shown_y, layer.y, down, layer.height) + dy
+    layer.shown_width = drawn(layer.shown_width, layer.width, 2 * across, 2 * layer.width) * grown
+    layer.shown_height = drawn(layer.shown_height, layer.height, 2 * down, 2 * layer.height) * grown
+
+
 cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name) noexcept nogil:
     cdef float step_s = layer.unfitted_s, size = 1 << layer.sheet.level
     cdef float nearer = clamp(1 + layer.growth * layer.vy * step_s, 0.7, 1.4)
@@ -186,8 +211,11 @@ cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uin
     if layer.seen < LEAST_SEEN and layer.age_s > 0:
         pose, x, y, grown = expected, size * expected.x, size * expected.y, nearer
     cdef float rate = max(SPEED_GAIN, step_s / (layer.age_s + step_s))
+    if length_of(x - layer.x, y - layer.y) < DEAD_STOP * length_of(layer.vx, layer.vy) * step_s - 1:
+        rate = 1
     layer.vx += rate * ((x - layer.x) / step_s - layer.vx) + (1 - rate) * (nearer * nearer - 1) * layer.vx
     layer.vy += rate * ((y - layer.y) / step_s - layer.vy) + (1 - rate) * (nearer * nearer - 1) * layer.vy
+    show(layer, x - layer.x, y - layer.y, grown)
     layer.x, layer.y, layer.zoom, layer.gain = x, y, pose.zoom, pose.gain
     layer.width, layer.height = grown * layer.width, grown * layer.height
     layer.age_s, layer.unlearnt_s, layer.unfitted_s = layer.age_s + step_s, layer.unlearnt_s + step_s, 0
@@ -239,7 +267,7 @@ cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, uint
     cdef float[SIDE] details, solids, others, offsets
     cdef int row, column, at, size = 1 << sheet.level, width = pictures.frame[sheet.level].width
     cdef float pace = min(moved / (size * FULL_STEP), 1) if moved > LEARNING_STEP * (1 << layer.sheet.level) else 0
-    cdef float alpha, wanted, rate, down, core, farthest, company = 0, n_around = 1
+    cdef float alpha, wanted, rate, down, core, farthest, company = 0, n_around = 1, outline = 0
     cdef const uint8_t* shown
     cdef const uint8_t* behind
     cdef const uint8_t* owners
@@ -256,6 +284,7 @@ cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, uint
             solids[column] = solid_at(shown + column, behind + column)
         for column in range(sheet.n_columns):
             others[column] = (owners[size * column] != 0) & (owners[size * column] != name) & (owners[size * column] <= last_rival)
+            outline += details[column] * sheet.alpha[SIDE * row + column]
             if down > layer.height / 2 + size or offsets[column] > layer.width / 2 + size:
                 company, n_around = company + details[column], n_around + 1
         for column in range(sheet.n_columns):
@@ -271,6 +300,7 @@ cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, uint
         for column in range(sheet.n_columns):
             sheet.grey[SIDE * row + column] = <int>details[column]
     layer.sheet, layer.company = sighting.sheet, company / n_around
+    layer.outline = outline * size / (2 * OPAQUE * (layer.width + layer.height))
     take_shape(layer, alphas, BOX_RATE, CENTRING * moved)
 
 
@@ -303,7 +333,7 @@ def follow_layers(Layer[::1] layers not None, frame, scene, float step_s):
             moved = length_of(layer.x - layer.sheet_x, layer.y - layer.sheet_y)
             if layer.unfitted_s == 0 and (
                 (layer.seen >= LEAST_SEEN and moved > LEARNING_STEP * (1 << layer.sheet.level))
-                or (layer.seen >= WELL_SEEN and layer.unlearnt_s > RELEARN_S)
+                or (layer.seen >= LEAST_SEEN and layer.seen + layer.bare >= WELL_SEEN and layer.unlearnt_s > RELEARN_S)
             ):
                 learn(layer, &pictures, sighting, i + 1, n_numbered if layer.number else MOST_LAYERS, moved)
     return result

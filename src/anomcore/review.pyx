@@ -14,7 +14,7 @@ cdef const float PATH_STEP = 1.5  # pixels, below which a move is jitter
 cdef const float LATELY_S = 1  # over which bulk is averaged
 cdef const float PACE_MEMORY_S = 30  # of moving, over which a top pace fades
 cdef const float ALONE = 0.15  # company
-cdef const float STEADY_S = 0.5  # from which a layer's speed is trusted for that
+cdef const float STEADY_S = 0.15  # from which a layer's speed is trusted for that
 
 # To pass its trial, a layer must go somewhere.
 cdef const float TRAVEL = 3  # pixels
@@ -31,7 +31,8 @@ cdef const float STANDING_HIDDEN_S = 30
 cdef const float POOR_S = 0.5
 cdef const float STOOD_S = 1  # from which it counts as standing
 cdef const float MOSTLY = 0.5  # of its mask, that is hidden or bare
-cdef const float ALL_BARE = 0.7
+cdef const float ALL_BARE = 0.5
+cdef const float LEAST_OUTLINE = 0.6  # of one that stands, or it is a shadow
 cdef const float LEAST_MASS = 5  # pixels
 cdef const float LEAST_FILL = 0.25  # of its box
 
@@ -43,7 +44,7 @@ cdef const float LEAST_PASSING = 14
 cdef const float HOLDING = 0.5  # of its sizes, that it must have gone to keep the background from taking it in
 
 cdef const float LEAVING = 0.35  # of the usual width or height, from its centre to the edge that it is heading for
-cdef const float VEHICLE_BULK = 0.22
+cdef const float VEHICLE_BULK = 0.3
 cdef const float SLOW_BULK = 0.5  # that is needed by one that has never gone faster than WALKING
 cdef const float WALKING = 0.8  # usual sizes a second
 cdef const float UPRIGHT = 1.3  # times the usual height for its width
@@ -71,6 +72,8 @@ cdef float doubt_rate(const Layer* layer, float least_bulk) noexcept nogil:
     """A second. Doubt falls while it is well seen."""
     if layer.mass < LEAST_FILL * layer.width * layer.height or layer.bulk < least_bulk:
         return 1 / POOR_S
+    if layer.stood_s > STOOD_S and layer.outline < LEAST_OUTLINE and layer.hidden < LEAST_SEEN:
+        return 1 / MISSING_S
     if layer.seen >= LEAST_SEEN and not (layer.stood_s > 0 and layer.bare > ALL_BARE):
         return -1
     if layer.bare > MOSTLY:

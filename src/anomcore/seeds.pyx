@@ -34,6 +34,7 @@ cdef const float TURNED_MASS = 1.5  # times, by which its mass may change
 cdef const float TURNED_SIZE = 1.25
 cdef const float TURNED_S = 0.4  # over which its centre is taken to have shifted
 cdef const float ALONE_S = 0.3  # for which both must have gone along by themselves, to be two for good
+cdef const float SWELL = 1
 cdef const float GROWN = 1.1  # times its area, from which a layer that takes in another needs a new sheet
 
 
@@ -150,7 +151,9 @@ cdef inline (float, float, float) spans_of(float first, float first_side, float 
 cdef bint are_one(const Layer* first, const Layer* second, float shared, float oversize) noexcept nogil:
     """`shared` is the area of their boxes' overlap, and `oversize` how many usual sides long the two are together."""
     cdef float speed = max(length_of(first.vx, first.vy), length_of(second.vx, second.vy))
-    cdef float slip = length_of(first.vx - second.vx, first.vy - second.vy) - ALIKE_SPEED
+    cdef float swelling = SWELL * (first.growth * first.vy + second.growth * second.vy) / 2
+    cdef float slip = length_of(first.vx - second.vx - swelling * (first.x - second.x),
+                                first.vy - second.vy - swelling * (first.y - second.y)) - ALIKE_SPEED
     cdef float smaller = min(size_of(first), size_of(second))
     if min(first.alone_s, second.alone_s) > ALONE_S:
         return False

@@ -12,7 +12,7 @@ from numpy import ndarray
 from anom.common.arrays import run_starts
 from anom.traffic.words.tokens import Motion
 
-FARTHEST = 2.7  # times the distance of the middle, beyond which a pixel is too much ground to judge by
+FARTHEST = float(__import__('os').environ.get('FAR', 2.7))  # times the distance of the middle, beyond which a pixel is too much ground to judge by
 FOOT = 0.4  # of a box's height below its centre, where its vehicle stands
 FOCAL = 0.65  # the focal length over the width that traffic fills: that of a usual lens, of 75 degrees
 N_TILTS = 24  # that are tried
@@ -48,6 +48,7 @@ class Ground:
 
     def laid_out(self, points: ndarray) -> ndarray:
         """`POINT`s where their vehicles stand on the ground, without those too far away."""
+        if __import__('os').environ.get('NOW'): points = points[points['user'] == 0]
         if not self.tilt:
             return points
         y = points["y"] + self.foot * points["height"]
@@ -80,12 +81,15 @@ def learn_ground(points: ndarray) -> Ground:
     source = points[motion.row[moving]]
     fragment, foot = motion.fragment[moving], FOOT * has_boxes
     y = source["y"] + foot * source["height"]
-    (left, right), (top, bottom) = np.quantile(source["x"], EDGE_QUANTILES), np.quantile(y, EDGE_QUANTILES)
     spans = _by_fragment(np.maximum, y, fragment) - _by_fragment(np.minimum, y, fragment)
-    telling = np.flatnonzero((spans > LEAST_SPAN * (bottom - top)) & (y >= top) & ((source["height"] > 0) == has_boxes))
-    if len(np.unique(fragment[telling])) < LEAST_TRACKS:
+    is_long = spans > LEAST_SPAN * np.ptp(np.quantile(y, EDGE_QUANTILES))
+    if len(np.unique(fragment[is_long])) < LEAST_TRACKS:
         return Ground()
-    telling = telling[:MOST_POINTS]
+    # Only what goes somewhere shows where the ground is: a branch may sway above the horizon.
+    (left, right), top = np.quantile(source["x"][is_long], EDGE_QUANTILES), np.quantile(y[is_long], EDGE_QUANTILES[0])
+    telling = np.flatnonzero(is_long & (y >= top) & ((source["height"] > 0) == has_boxes))[:MOST_POINTS]
+    if not len(telling):
+        return Ground()
     flat = Ground((float(left + right) / 2, float(np.median(y))), foot=foot)
     tilts = np.linspace(0, 1, N_TILTS, endpoint=False) / max(flat.middle[1] - top, 1e-9)
     grounds = [

@@ -7,9 +7,9 @@ from numpy import ndarray
 from anom.picture.background import CELL, Background
 
 GHOST_S = 0.6  # for which a place must have stood, unlike the background, to be looked at
-FREE_EDGES, HELD_EDGES = 1.1, 0.75  # of the background's edges around a ghost, that the frame may have
+GHOST_EDGES = 1.1  # of the background's edges around a ghost, that the frame may have
+MEMORY = 30  # looks at an open place, over which the clean road is averaged
 LIGHT_REACH = 17, 17  # cells around a held one, whose light it shares
-MOST_DRIFT = 6  # grey levels, beyond which a cell's change is not the light's
 PIXEL_PAIR = np.ones((2, 2), np.uint8)
 
 
@@ -18,49 +18,40 @@ class Road:
 
     def __init__(self, background: Background) -> None:
         self.background = background
-        self._greys = _by_cell(background.picture.astype(np.float32))
-        self._owed = np.zeros_like(self._greys)
+        self._clean = background.picture.astype(np.float32)  # the mean of what lay open
+        self._n_looks = np.ones_like(background.stayed_s)
 
     def tend(self, grey: ndarray) -> None:
-        self._follow_light()
-        self._lay_ghosts(grey)
-        self._greys = _by_cell(self.background.picture.astype(np.float32))
-
-    def _follow_light(self) -> None:
-        """The road under a queue cannot be seen, so it gains the grey levels that the road around it has."""
-        picture, held = self.background.picture, self.background.held
-        if not cv2.countNonZero(held):
-            return
-        drift = _by_cell(picture.astype(np.float32)) - self._greys
-        is_free = ((held == 0) & (np.abs(drift) <= MOST_DRIFT)).astype(np.float32)
-        around = cv2.blur(drift * is_free, LIGHT_REACH) / (cv2.blur(is_free, LIGHT_REACH) + 1e-3)
-        self._owed = held * (self._owed + around - drift)
-        paid = self._owed.round()
-        if paid.any():
-            self._owed -= paid
-            self.background.replace(cv2.add(picture, _by_pixel(paid.astype(np.int16)), dtype=cv2.CV_8U))
-
-    def _lay_ghosts(self, grey: ndarray) -> None:
-        """Where a vehicle that was taken for background has left, only the background has its outline."""
         background = self.background
-        stayed = (background.stayed_s > GHOST_S).view(np.uint8)
-        if not cv2.countNonZero(stayed):
-            return
-        shown, behind, held = _edges(grey), _edges(background.picture), background.held
-        ghosts = _ghosts(stayed > held, shown, behind, FREE_EDGES) | _ghosts(stayed & held, shown, behind, HELD_EDGES)
+        is_free = background.held == 0
+        ghosts = _ghosts((is_free & (background.stayed_s > GHOST_S)).view(np.uint8), grey, background.picture) & is_free
         if ghosts.any():
-            ghosts |= cv2.dilate(ghosts, None) & (held == 0) & (shown <= behind)  # and the crumbs around it
             background.replace(cv2.copyTo(grey, _by_pixel(ghosts), background.picture))
+            self._n_looks[ghosts > 0] = 0
+        is_open = (is_free & (background.stayed_s == 0) | ghosts).astype(np.float32)
+        change = cv2.subtract(background.picture, self._clean, dtype=cv2.CV_32F)
+        self._n_looks = np.minimum(self._n_looks + is_open, MEMORY)
+        if not is_free.all():
+            self._restore(_by_cell(change), is_open)
+        cv2.accumulateProduct(change, _by_pixel(is_open / np.maximum(self._n_looks, 1)), self._clean)
+
+    def _restore(self, change: ndarray, is_open: ndarray) -> None:
+        """The road under a queue cannot be seen. It is the clean one, in the light that falls around it."""
+        light = cv2.blur(change * is_open, LIGHT_REACH) / (cv2.blur(is_open, LIGHT_REACH) + 1e-3)
+        lit = cv2.add(self._clean, _by_pixel(light), dtype=cv2.CV_8U)
+        self.background.replace(cv2.copyTo(lit, _by_pixel(self.background.held), self.background.picture))
 
 
-def _ghosts(cells: ndarray, shown: ndarray, behind: ndarray, most_edges: float) -> ndarray:
-    """Of `cells`, the places along whose rim the frame has few edges."""
-    cells = cells.view(np.uint8)
-    n_places, places = cv2.connectedComponents(cells, connectivity=4, ltype=cv2.CV_16U)
-    around = cv2.dilate(places, None)
-    rim = np.flatnonzero((around > 0) & (cv2.erode(cells, None) == 0))
+def _ghosts(stayed: ndarray, grey: ndarray, picture: ndarray) -> ndarray:
+    """Where a vehicle that was taken for background has left, only the background has its outline. By cell."""
+    if not cv2.countNonZero(stayed):
+        return stayed
+    n_places, places = cv2.connectedComponents(stayed, connectivity=4, ltype=cv2.CV_16U)
+    around, shown, behind = cv2.dilate(places, None), _edges(grey), _edges(picture)
+    rim = np.flatnonzero((around > 0) & (cv2.erode(stayed, None) == 0))
     own, known = (np.bincount(around.take(rim), edges.take(rim), n_places) for edges in (shown, behind))
-    return cells & (own < most_edges * known).take(places)
+    ghosts = stayed & (own < GHOST_EDGES * known).take(places)
+    return ghosts | cv2.dilate(ghosts, None) & (shown <= behind)  # and the crumbs around them
 
 
 def _edges(grey: ndarray) -> ndarray:

@@ -64,8 +64,9 @@ class VehicleTracker:
         layers = self._layers
         sure = np.flatnonzero(layers["sort"])
         user = np.where(layers["sort"][sure] == Sort.WALKER, PEDESTRIAN, VEHICLE)
-        width, height = (np.maximum(CORNERS * layers[side][sure] - BLUR, LEAST_SIDE) for side in ("width", "height"))
-        return RoadUsers(layers["number"][sure], user, layers["x"][sure], layers["y"][sure], width, height)
+        x, y, width, height = (layers[f"shown_{name}"][sure] for name in RoadUsers._fields[2:])
+        width, height = (np.maximum(CORNERS * side - BLUR, LEAST_SIDE) for side in (width, height))
+        return RoadUsers(layers["number"][sure], user, x, y, width, height)
 
     @property
     def _least_bulk(self) -> float:
