@@ -86,7 +86,7 @@ cdef Sort sort_of(const Layer* layer, bint is_sized) noexcept nogil:
         return UNSURE
     cdef bint is_upright = layer.height * layer.usual_width > UPRIGHT * layer.width * layer.usual_height
     cdef bint is_slow = layer.top_pace < WALKING
-    if not is_sized or layer.bulk > (SLOW_BULK if is_slow or is_upright else VEHICLE_BULK):
+    if not is_sized or max(layer.bulk, layer.mass / (layer.usual_width * layer.usual_height)) > (SLOW_BULK if is_slow or is_upright else VEHICLE_BULK):
         return VEHICLE
     return WALKER if is_slow and is_upright and layer.reach > PASSING * size_of(layer) else UNSURE
 

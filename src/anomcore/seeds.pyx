@@ -35,6 +35,9 @@ cdef const float TURNED_SIZE = 1.25
 cdef const float TURNED_S = 0.4  # over which its centre is taken to have shifted
 cdef const float ALONE_S = 0.3  # for which both must have gone along by themselves, to be two for good
 cdef const float SWELL = 1
+cdef const float PIECE = 0.5  # of the usual box's area, that a piece's mask is short of
+cdef const float RUSHING = 2  # of its lengths a second, at which its mask would grow too slowly
+cdef const float PIECE_MARGIN = 1.2
 cdef const float GROWN = 1.1  # times its area, from which a layer that takes in another needs a new sheet
 
 
@@ -148,6 +151,12 @@ cdef inline (float, float, float) spans_of(float first, float first_side, float 
     return first_side + second_side - (high - low), (low + high) / 2, high - low
 
 
+cdef inline void shift_start(Layer* layer, float dx, float dy) noexcept nogil:
+    """So that a new shape is no travel."""
+    layer.start_x, layer.start_y = layer.start_x + dx, layer.start_y + dy
+    layer.path_x, layer.path_y = layer.path_x + dx, layer.path_y + dy
+
+
 cdef bint are_one(const Layer* first, const Layer* second, float shared, float oversize) noexcept nogil:
     """`shared` is the area of their boxes' overlap, and `oversize` how many usual sides long the two are together."""
     cdef float speed = max(length_of(first.vx, first.vy), length_of(second.vx, second.vy))
@@ -180,8 +189,7 @@ cdef bint join(Layer* kept, const Layer* part, const Pictures* pictures, const u
         kept.x, kept.y, kept.width, kept.height = x, y, width, height
         kept.stature = clamp(oversize / WHOLE, kept.stature, LONGEST / WHOLE)
         seed(kept, pictures, is_rival)
-        kept.start_x, kept.start_y = kept.start_x + kept.x - across, kept.start_y + kept.y - down
-        kept.path_x, kept.path_y = kept.path_x + kept.x - across, kept.path_y + kept.y - down
+        shift_start(kept, kept.x - across, kept.y - down)
     return True
 
 
@@ -190,15 +198,24 @@ cdef inline bint is_senior(const Layer* layer, const Layer* other) noexcept nogi
 
 
 cdef void renew(Layer* layer, const Pictures* pictures, const uint8_t* is_rival) noexcept nogil:
-    """A vehicle that turns sharply soon looks unlike its sheet. It is taken to be what is there now, if that is as large."""
-    if not (layer.stood_s < TURNING_S and LEAST_SEEN < layer.seen < TURNED_SEEN - layer.hidden):
+    """Take it to be all that is there now, if it has turned too sharply for its sheet, or is a piece of what rushes by."""
+    cdef bint has_turned = layer.number and layer.stood_s < TURNING_S and LEAST_SEEN < layer.seen < TURNED_SEEN - layer.hidden
+    cdef bint is_piece = (layer.mass < PIECE * layer.usual_width * layer.usual_height
+                          and length_of(layer.vx, layer.vy) > RUSHING * size_of(layer))
+    if not (has_turned or is_piece):
         return
     cdef Layer new = layer[0]
-    new.width, new.height = layer.width + TURNED_MARGIN * size_of(layer), layer.height + TURNED_MARGIN * size_of(layer)
+    cdef float margin = (PIECE_MARGIN if is_piece else TURNED_MARGIN) * size_of(layer)
+    new.width, new.height = layer.width + margin, layer.height + margin
     seed(&new, pictures, is_rival)
-    if layer.mass / TURNED_MASS < new.mass < layer.mass * TURNED_MASS and size_of(&new) < TURNED_SIZE * size_of(layer):
-        new.vx, new.vy = new.vx + (new.x - layer.x) / TURNED_S, new.vy + (new.y - layer.y) / TURNED_S
-        layer[0] = new
+    if is_piece and new.mass > TURNED_MASS * layer.mass:
+        if new.width < WHOLE * layer.usual_width and new.height < WHOLE * layer.usual_height:
+            shift_start(&new, new.x - layer.x, new.y - layer.y)
+            layer[0] = new
+    elif has_turned and layer.mass / TURNED_MASS < new.mass < layer.mass * TURNED_MASS:
+        if size_of(&new) < TURNED_SIZE * size_of(layer):
+            new.vx, new.vy = new.vx + (new.x - layer.x) / TURNED_S, new.vy + (new.y - layer.y) / TURNED_S
+            layer[0] = new
 
 
 def join_layers(Layer[::1] layers not None, uint8_t[::1] alive not None, frame, scene, uint8_t[:, ::1] owners not None):
@@ -215,10 +232,10 @@ def join_layers(Layer[::1] layers not None, uint8_t[::1] alive not None, frame, 
         for i in range(layers.shape[0]):
             is_rival[i + 1] = alive[i] and layers[i].number
         for i in range(layers.shape[0]):
-            if is_rival[i + 1]:
+            if alive[i]:
                 is_rival[i + 1] = False
                 renew(&layers[i], &pictures, is_rival)
-                is_rival[i + 1] = True
+                is_rival[i + 1] = layers[i].number != 0
             for j in range(i):
                 if alive[i] and alive[j]:
                     kept, part = (i, j) if is_senior(&layers[i], &layers[j]) else (j, i)

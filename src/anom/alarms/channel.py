@@ -29,6 +29,9 @@ class Channel:
     brings: ClassVar[tuple[str, ...]] = ()  # kinds of evidence that such an offence gives too, and that are part of it
     may_be_permitted: ClassVar[bool] = True  # so that a spell of it in long training is normal
     fills_scene: ClassVar[bool] = False  # it is a state of the whole scene, and not one offender's or one place's
+    piles_up: ClassVar[bool] = (
+        False  # its score rises until the offender is gone, so its event shows where it was raised
+    )
     proof_s: ClassVar[float] = 0.0  # for which its evidence must last, where one bad frame could give it for less
 
     def shortfall(self, model: Any, needed: float) -> str | None:

@@ -61,6 +61,9 @@ class EventRules:
     def proof_s(self, kind: str) -> float:
         return self.channels[kind].proof_s if kind in self.channels else 0.0
 
+    def piles_up(self, kind: str) -> bool:
+        return kind in self.channels and self.channels[kind].piles_up
+
     def fills_scene(self, kind: str) -> bool:
         return kind in self.channels and self.channels[kind].fills_scene
 
@@ -205,9 +208,10 @@ class EventTracker:
             shown = cause.mapped(to_input) if is_peak or is_first else cause
             ids = cause.track_ids + event.track_ids if is_peak else event.track_ids + cause.track_ids
             changes["track_ids"] = tuple(dict.fromkeys(ids))[:MAX_IDS]
-            if is_peak:
+            changes["score"] = max(sighting.score, event.score)
+            if is_peak and not (event.trail and self.rules.piles_up(event.kind)):
                 peak_s = min(max(cause.time_s, row.start_s), row.end_s)
-                changes |= {"score": sighting.score, "peak_s": peak_s, "x": shown.x, "y": shown.y, "box": shown.box}
+                changes |= {"peak_s": peak_s, "x": shown.x, "y": shown.y, "box": shown.box}
             if is_first:
                 item.latest, changes["trail"] = (
                     cause,

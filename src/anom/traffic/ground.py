@@ -12,9 +12,10 @@ from numpy import ndarray
 from anom.common.arrays import run_starts
 from anom.traffic.words.tokens import Motion
 
-FARTHEST = float(__import__('os').environ.get('FAR', 2.7))  # times the distance of the middle, beyond which a pixel is too much ground to judge by
+FARTHEST = 2.7  # times the distance of the middle, beyond which a pixel is too much ground to judge by
 FOOT = 0.4  # of a box's height below its centre, where its vehicle stands
 FOCAL = 0.65  # the focal length over the width that traffic fills: that of a usual lens, of 75 degrees
+CLEAR_SIZE = 16.0  # pixels: the root of a box's area, from which the built-in tracker tells one lane from the next
 N_TILTS = 24  # that are tried
 LEAST_GAIN = 0.1  # of the misfit, that a tilt must take away
 LEAST_SPAN = 0.1  # of the rows in use, that a track must cover to say anything
@@ -32,9 +33,10 @@ class Ground:
     tilt: float = 0.0  # 1 / the rows from the middle up to the horizon
     stretch: float = 1.0  # undoes foreshortening
     foot: float = 0.0  # see FOOT; 0 if training had no boxes
+    clear: float = 0.0  # the nearness from which the tracker's boxes are exact enough
 
     def __post_init__(self) -> None:
-        if not (self.tilt >= 0 and self.stretch >= 1 and 0 <= self.foot <= 1):
+        if not (self.tilt >= 0 and self.stretch >= 1 and 0 <= self.foot <= 1 and 0 <= self.clear <= 1):
             raise ValueError("the ground plane is out of range")
 
     @property
@@ -46,9 +48,12 @@ class Ground:
         """How large things look in these rows, beside those in the middle."""
         return 1 + self.tilt * (y - self.middle[1])
 
+    def clearness(self, y: ndarray) -> ndarray:
+        """Up to 1, for rows of the ground: how finely the picture shows depth there, beside what is enough."""
+        return np.maximum(self.clear * (1 - self.tilt * (y - self.middle[1]) / self.stretch), 1) ** -2.0
+
     def laid_out(self, points: ndarray) -> ndarray:
         """`POINT`s where their vehicles stand on the ground, without those too far away."""
-        if __import__('os').environ.get('NOW'): points = points[points['user'] == 0]
         if not self.tilt:
             return points
         y = points["y"] + self.foot * points["height"]
@@ -70,7 +75,7 @@ class Ground:
         return self.middle + offsets / np.maximum(1 - self.tilt * offsets[..., 1:], 1 / (2 * FARTHEST) ** 2)
 
 
-def learn_ground(points: ndarray) -> Ground:
+def learn_ground(points: ndarray, is_video: bool) -> Ground:
     """The tilt under which each vehicle keeps its size most nearly, or without boxes its speed."""
     has_boxes = bool(np.count_nonzero(points["height"] > 0) > len(points) / 2)
     motion = Motion.of(points)
@@ -90,7 +95,9 @@ def learn_ground(points: ndarray) -> Ground:
     telling = np.flatnonzero(is_long & (y >= top) & ((source["height"] > 0) == has_boxes))[:MOST_POINTS]
     if not len(telling):
         return Ground()
-    flat = Ground((float(left + right) / 2, float(np.median(y))), foot=foot)
+    size = np.median(np.sqrt(source["width"] * source["height"]))
+    clear = float(min(CLEAR_SIZE / size, 1)) if is_video and has_boxes else 0.0
+    flat = Ground((float(left + right) / 2, float(np.median(y))), foot=foot, clear=clear)
     tilts = np.linspace(0, 1, N_TILTS, endpoint=False) / max(flat.middle[1] - top, 1e-9)
     grounds = [
         replace(flat, tilt=float(tilt), stretch=float(np.hypot(1, tilt * FOCAL * (right - left)))) for tilt in tilts

@@ -1,6 +1,5 @@
 """What the traffic channels are given: each vehicle in each second, beside what the model expects of it."""
 
-import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import ramp
@@ -24,12 +23,14 @@ class Situation:
         self.category: ndarray = model.usage.categories_of(moments, model.categories)  # by moment
         self.watched_s: ndarray = moments.second - begun_s  # by moment: since the segment began
         self.drives: ndarray = tokens.motion.user != PEDESTRIAN  # people may stand, turn and walk both ways
+        # Far away, a box that is a pixel out puts its vehicle in another lane.
+        moving = ~tokens.standing * model.ground.clearness(tokens.motion.position.imag)
         # Someone walking on the road is not driving the wrong way: evidence grows with the speed usual there.
         self.local_pace: ndarray = tokens.pace / model.usage.paces[model.grid.cell_of(tokens.word)]
-        self.driving = np.where(tokens.standing, 0, ramp(self.local_pace, *DRIVING_PACES))
+        self.driving = moving * ramp(self.local_pace, *DRIVING_PACES)
         # A fast vehicle is soon gone, but passes as many telling places. So each of its seconds counts for more.
         self.haste = self.local_pace.clip(1, MOST_HASTE)
-        self.under_way = np.where(tokens.standing, 0, ramp(tokens.pace, *UNDER_WAY_PACES))
+        self.under_way = moving * ramp(tokens.pace, *UNDER_WAY_PACES)
         self.crossing = self.under_way * model.phases.conflict[tokens.word]
         # How much likelier each word is in the phase that the other vehicles show.
         since = first_second - int(LONGEST_SPAN_S) - 1

@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.picture.background import CELL, Background
+from anom.picture.background import ALIKE, CELL, Background
 
 GHOST_S = 0.6  # for which a place must have stood, unlike the background, to be looked at
+RETURN_S, MOST_RETURNS = 2.0, 10  # longer, for each time that the background was seen again after a vehicle
 GHOST_EDGES = 1.1  # of the background's edges around a ghost, that the frame may have
 MEMORY = 30  # looks at an open place, over which the clean road is averaged
 LIGHT_REACH = 17, 17  # cells around a held one, whose light it shares
@@ -19,16 +20,20 @@ class Road:
     def __init__(self, background: Background) -> None:
         self.background = background
         self._clean = background.picture.astype(np.float32)  # the mean of what lay open
-        self._n_looks = np.ones_like(background.stayed_s)
+        self._n_looks, self._n_returns = np.ones_like(background.stayed_s), np.zeros_like(background.stayed_s)
+        self._was_held = np.zeros_like(background.held, bool)
 
     def tend(self, grey: ndarray) -> None:
         background = self.background
         is_free = background.held == 0
-        ghosts = _ghosts((is_free & (background.stayed_s > GHOST_S)).view(np.uint8), grey, background.picture) & is_free
+        stayed = is_free & (background.stayed_s > GHOST_S + RETURN_S * self._n_returns)
+        ghosts = _ghosts(stayed.view(np.uint8), grey, background.picture) & is_free & (stayed | (self._n_returns == 0))
         if ghosts.any():
             background.replace(cv2.copyTo(grey, _by_pixel(ghosts), background.picture))
-            self._n_looks[ghosts > 0] = 0
-        is_open = (is_free & (background.stayed_s == 0) | ghosts).astype(np.float32)
+            self._n_looks[ghosts > 0] = self._n_returns[ghosts > 0] = 0
+        is_open = (is_free & (_by_cell(cv2.absdiff(grey, background.picture)) <= ALIKE)).astype(np.float32)
+        self._n_returns = np.minimum(self._n_returns + is_open * self._was_held, MOST_RETURNS)
+        self._was_held = ~is_free | self._was_held & (is_open == 0)
         change = cv2.subtract(background.picture, self._clean, dtype=cv2.CV_32F)
         self._n_looks = np.minimum(self._n_looks + is_open, MEMORY)
         if not is_free.all():
