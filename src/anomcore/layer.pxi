@@ -5,6 +5,7 @@ from libc.math cimport fabsf, sqrtf
 
 cdef enum:
     MOST_LAYERS = 254
+    N_NAMES = 256  # a layer's is 1 + its index
     SIDE = 48  # of a sheet, at most
     AREA = 2304
     CELL = 4  # pixels

@@ -56,6 +56,7 @@ cdef const float STAYS = 4  # or from which it matches worse
 cdef const float MOST_FOLLOWING = 30
 cdef const float CORE = 0.45  # of the box's side from its centre, within which flat parts belong to it
 cdef const float LARGEST = 2  # times the usual width and height
+cdef const float PER_LEVEL = 0.003921568  # of alpha: 1 / OPAQUE
 cdef const float BOX_RATE = 0.4
 cdef const float CENTRING = 0.5  # of its own travel, by which the centre may slide
 
@@ -139,6 +140,9 @@ cdef Pose fitted(const Layer* layer, const Pictures* pictures, Pose expected) no
 cdef inline void own(uint8_t* owners, int size, int width, uint8_t name) noexcept nogil:
     """The square that one pixel of a sheet covers, but for what others own."""
     cdef int x, y
+    if size == 1:
+        owners[0] = owners[0] or name
+        return
     for y in range(-(size // 2), size - size // 2):
         for x in range(y * width - size // 2, y * width + size - size // 2):
             owners[x] = owners[x] or name
@@ -260,48 +264,64 @@ cdef void find_following(const Sheet* old, const Sheet* new, const Pictures* pic
     blur(following, new)
 
 
-cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name, int last_rival, float moved) noexcept nogil:
+cdef inline float sum_of(const float* by_column) noexcept nogil:
+    cdef float total = 0
+    cdef int column
+    for column in range(SIDE):
+        total += by_column[column]
+    return total
+
+
+cdef inline bint has_moved(const Layer* layer) noexcept nogil:
+    return length_of(layer.x - layer.sheet_x, layer.y - layer.sheet_y) > LEARNING_STEP * (1 << layer.sheet.level)
+
+
+cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, const uint8_t* is_rival) noexcept nogil:
     """A pixel joins the mask if it is not the background and has moved with the layer. It leaves if it has not."""
     cdef Sheet* sheet = &sighting.sheet
-    cdef float[AREA] following, alphas
-    cdef float[SIDE] details, solids, others, offsets
+    cdef float following[AREA]
+    cdef float[SIDE] details, solids, hidden, offsets, outline, company, n_around
     cdef int row, column, at, size = 1 << sheet.level, width = pictures.frame[sheet.level].width
-    cdef float pace = min(moved / (size * FULL_STEP), 1) if moved > LEARNING_STEP * (1 << layer.sheet.level) else 0
-    cdef float alpha, wanted, rate, down, core, farthest, company = 0, n_around = 1, outline = 0
+    cdef float moved = length_of(layer.x - layer.sheet_x, layer.y - layer.sheet_y)
+    cdef float pace = has_moved(layer) * min(moved / (size * FULL_STEP), 1), largest = LARGEST * layer.stature / 2
+    cdef float alpha, wanted, rate, down, core, rim, farthest
     cdef const uint8_t* shown
     cdef const uint8_t* behind
     cdef const uint8_t* owners
     find_following(&layer.sheet, sheet, pictures, following)
-    for column in range(sheet.n_columns):
+    for column in range(SIDE):
         offsets[column] = fabsf(size * (sheet.left + column) - layer.x)
+        outline[column] = company[column] = n_around[column] = 0
     for row in range(sheet.n_rows):
         shown, behind = row_of(sheet, pictures.frame, row), row_of(sheet, pictures.scene, row)
         owners, down = owners_of(sheet, pictures, row), fabsf(size * (sheet.top + row) - layer.y)
         core = CORE * layer.width if down < CORE * layer.height else -1
-        farthest = LARGEST * layer.stature * layer.usual_width / 2 if down <= LARGEST * layer.stature * layer.usual_height / 2 else -1
+        rim = layer.width / 2 + size if down <= layer.height / 2 + size else -1
+        farthest = largest * layer.usual_width if down <= largest * layer.usual_height else -1
+        for column in range(sheet.n_columns):
+            hidden[column] = is_rival[owners[size * column]]
         for column in range(sheet.n_columns):
             details[column] = detail_at(shown + column, behind + column, width)
             solids[column] = solid_at(shown + column, behind + column)
         for column in range(sheet.n_columns):
-            others[column] = (owners[size * column] != 0) & (owners[size * column] != name) & (owners[size * column] <= last_rival)
-            outline += details[column] * sheet.alpha[SIDE * row + column]
-            if down > layer.height / 2 + size or offsets[column] > layer.width / 2 + size:
-                company, n_around = company + details[column], n_around + 1
-        for column in range(sheet.n_columns):
             at = SIDE * row + column
-            alpha = <float>sheet.alpha[at] / OPAQUE
+            alpha = sheet.alpha[at] * PER_LEVEL
+            outline[column] += details[column] * alpha
+            company[column] += details[column] * (offsets[column] > rim)
+            n_around[column] += offsets[column] > rim
             wanted = max(details[column] * ramp(following[at], 0, FOLLOWS), solids[column] * (offsets[column] < core))
             wanted = max(wanted, KEPT * alpha * ((solids[column] > 0) | (details[column] > HALF)))
             wanted *= (1 - ramp(sighting.miss[at], 1, WORST_MISS)) * (1 - ramp(-following[at], STAYS, 3 * STAYS))
-            wanted *= (offsets[column] <= farthest) * (1 - others[column])
-            alphas[at] = alpha + pace * (ALPHA_RATE + others[column] * (HIDDEN_RATE - ALPHA_RATE)) * (wanted - alpha)
-            rate = 1 - alpha + alpha * max(GREY_RATE * details[column] * (1 - others[column]), LEAST_GREY_RATE)
+            wanted *= (offsets[column] <= farthest) * (1 - hidden[column])
+            rate = pace * (ALPHA_RATE + hidden[column] * (HIDDEN_RATE - ALPHA_RATE))
+            solids[column] = OPAQUE * (alpha + rate * (wanted - alpha)) + HALF
+            rate = 1 - alpha + alpha * max(GREY_RATE * details[column] * (1 - hidden[column]), LEAST_GREY_RATE)
             details[column] = sheet.grey[at] + rate * (shown[column] - sheet.grey[at]) + HALF
         for column in range(sheet.n_columns):
-            sheet.grey[SIDE * row + column] = <int>details[column]
-    layer.sheet, layer.company = sighting.sheet, company / n_around
-    layer.outline = outline * size / (2 * OPAQUE * (layer.width + layer.height))
-    take_shape(layer, alphas, BOX_RATE, CENTRING * moved)
+            sheet.grey[SIDE * row + column], sheet.alpha[SIDE * row + column] = <int>details[column], <int>solids[column]
+    layer.sheet, layer.company = sighting.sheet, sum_of(company) / (sum_of(n_around) + 1)
+    layer.outline = sum_of(outline) * size / (2 * (layer.width + layer.height))
+    take_shape(layer, BOX_RATE, CENTRING * moved)
 
 
 def follow_layers(Layer[::1] layers not None, frame, scene, float step_s):
@@ -314,26 +334,27 @@ def follow_layers(Layer[::1] layers not None, frame, scene, float step_s):
     require_layers(layers, &pictures)
     require(step_s > 0, "time must pass")
     cdef uint8_t[:, ::1] space = np.empty((layers.shape[0], sizeof(Sighting)), np.uint8)
-    cdef Sighting* sighting
     cdef Layer* layer
     cdef Py_ssize_t i
-    cdef float moved
-    cdef int n_numbered = 0
+    cdef uint8_t[N_NAMES] is_taken, is_numbered  # by name. A layer on trial is no rival to one that has passed
+    cdef uint8_t* is_rival
     with nogil:
+        memset(is_taken, 0, N_NAMES)
+        memset(is_numbered, 0, N_NAMES)
         for i in range(layers.shape[0]):
-            layer = &layers[i]
+            layer, is_taken[i + 1], is_numbered[i + 1] = &layers[i], True, layers[i].number != 0
             layer.unfitted_s += step_s
-            n_numbered += layer.number > 0
             if is_at_rest(layer):
                 rest(&layer.sheet, &pictures, i + 1)
             else:
                 follow(layer, &pictures, <Sighting*>&space[i, 0], i + 1)
         for i in range(layers.shape[0]):
-            layer, sighting = &layers[i], <Sighting*>&space[i, 0]
-            moved = length_of(layer.x - layer.sheet_x, layer.y - layer.sheet_y)
-            if layer.unfitted_s == 0 and (
-                (layer.seen >= LEAST_SEEN and moved > LEARNING_STEP * (1 << layer.sheet.level))
-                or (layer.seen >= LEAST_SEEN and layer.seen + layer.bare >= WELL_SEEN and layer.unlearnt_s > RELEARN_S)
+            layer = &layers[i]
+            if layer.unfitted_s == 0 and layer.seen >= LEAST_SEEN and (
+                has_moved(layer) or (layer.seen + layer.bare >= WELL_SEEN and layer.unlearnt_s > RELEARN_S)
             ):
-                learn(layer, &pictures, sighting, i + 1, n_numbered if layer.number else MOST_LAYERS, moved)
+                is_rival = &is_numbered[0] if layer.number else &is_taken[0]
+                is_rival[i + 1] = False
+                learn(layer, &pictures, <Sighting*>&space[i, 0], is_rival)
+                is_rival[i + 1] = True
     return result

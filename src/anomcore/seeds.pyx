@@ -7,9 +7,6 @@ include "layer.pxi"
 include "sheets.pxi"
 include "shapes.pxi"
 
-cdef enum:
-    N_NAMES = 256
-
 cdef const int MOVED = 3  # grey levels from the frame before
 cdef const int UNLIKE = 25  # from the background
 cdef const int LEAST_ODD = 2  # of the four pixels in a square
@@ -79,7 +76,6 @@ cdef Blob take_blob(uint8_t[:, ::1] odd, int32_t* queue, int row, int column, fl
 cdef void seed(Layer* layer, const Pictures* pictures, const uint8_t* is_rival) noexcept nogil:
     """Its mask becomes all in its box that is not the background, but for what is owned under a name that `is_rival`."""
     cdef Sheet* sheet = &layer.sheet
-    cdef float alphas[AREA]
     cdef const uint8_t* shown
     cdef const uint8_t* behind
     cdef const uint8_t* owners
@@ -90,15 +86,16 @@ cdef void seed(Layer* layer, const Pictures* pictures, const uint8_t* is_rival) 
         shown, behind = row_of(sheet, pictures.frame, row), row_of(sheet, pictures.scene, row)
         owners = owners_of(sheet, pictures, row)
         memcpy(sheet.grey + SIDE * row, shown, sheet.n_columns)
-        memset(alphas + SIDE * row, 0, SIDE * sizeof(float))
+        memset(sheet.alpha + SIDE * row, 0, SIDE)
         if fabsf(size * (sheet.top + row) - layer.y) > layer.height / 2 + 1:
             continue
         for column in range(sheet.n_columns):
             if (not is_rival[owners[size * column]]
                     and fabsf(size * (sheet.left + column) - layer.x) <= layer.width / 2 + 1):
-                alphas[SIDE * row + column] = max(detail_at(shown + column, behind + column, width),
-                                                  solid_at(shown + column, behind + column))
-    take_shape(layer, alphas, 1, SIDE * size)
+                sheet.alpha[SIDE * row + column] = <int>(OPAQUE * max(
+                    detail_at(shown + column, behind + column, width), solid_at(shown + column, behind + column)
+                ))
+    take_shape(layer, 1, SIDE * size)
 
 
 def seed_layers(Layer[::1] room not None, const uint8_t[:, ::1] before not None, frame, scene,

@@ -1,12 +1,10 @@
 # From the evidence for each pixel to a layer's mask and box.
 
-cdef const float LOOSE = 0.2  # alphas over which a pixel comes to count for the box
-cdef const float FIRM = 0.6
+cdef const int LOOSE = 51  # alphas over which a pixel comes to count for the box
+cdef const int FIRM = 153
 cdef const float VALLEY = 0.15  # of the fullest row or column: an emptier one parts two things
 cdef const float WIDE_VALLEY = 0.3  # more, for a thing of twice the usual size
-cdef const float PARTED = 0.5  # by which the alpha of the lesser thing fades in each step
 cdef const float BOX_SIGMAS = 3.7  # the side of a box, in standard deviations
-cdef const float BOX_BLUR = 0  # pixels of the sheet, by which edges seem to lie outside it
 cdef const float SOLID = 15  # grey levels from the background, over twice which a pixel is surely not of it
 
 
@@ -29,17 +27,20 @@ cdef (int, int) heaviest_run(const float* profile, int n, float oversize) noexce
     return first, end
 
 
-cdef void profiles_of(const Sheet* sheet, const float* alphas, float* by_column, float* by_row) noexcept nogil:
-    cdef float firmness[SIDE]
-    cdef int row, column
-    memset(by_column, 0, SIDE * sizeof(float))
+cdef void profiles_of(const Sheet* sheet, float* by_column, float* by_row) noexcept nogil:
+    """Of the pixels that count for the box."""
+    cdef int32_t sums[SIDE]
+    cdef int row, column, firmness, total
+    memset(sums, 0, sizeof(sums))
     for row in range(sheet.n_rows):
+        total = 0
         for column in range(sheet.n_columns):
-            firmness[column] = ramp(alphas[SIDE * row + column], LOOSE, FIRM)
-            by_column[column] += firmness[column]
-        by_row[row] = 0
-        for column in range(sheet.n_columns):
-            by_row[row] += firmness[column]
+            firmness = min(max(sheet.alpha[SIDE * row + column], LOOSE), FIRM) - LOOSE
+            sums[column] += firmness
+            total += firmness
+        by_row[row] = <float>total / (FIRM - LOOSE)
+    for column in range(sheet.n_columns):
+        by_column[column] = <float>sums[column] / (FIRM - LOOSE)
 
 
 cdef (float, float, float) extent_of(const float* profile, int n) noexcept nogil:
@@ -49,25 +50,24 @@ cdef (float, float, float) extent_of(const float* profile, int n) noexcept nogil
     for i in range(n):
         mass, first, second = mass + profile[i], first + i * profile[i], second + i * i * profile[i]
     first /= mass
-    return mass, first, max(BOX_SIGMAS * sqrtf(max(second / mass - first * first, 0)) - BOX_BLUR, 2)
+    return mass, first, max(BOX_SIGMAS * sqrtf(max(second / mass - first * first, 0)), 2)
 
 
-cdef void take_shape(Layer* layer, float* alphas, float rate, float farthest) noexcept nogil:
-    """Make the main part of `alphas` the layer's mask, and move its box by `rate` towards that."""
+cdef void take_shape(Layer* layer, float rate, float farthest) noexcept nogil:
+    """Let all but the main part of the layer's mask fade, and move its box by `rate` towards that part."""
     cdef Sheet* sheet = &layer.sheet
     cdef float[SIDE] by_column, by_row
-    cdef int row, column, left, right, top, bottom, size = 1 << sheet.level
+    cdef int row, column, left, right, top, bottom, is_apart, alpha, size = 1 << sheet.level
     cdef float mass, x, y, width, height
-    profiles_of(sheet, alphas, by_column, by_row)
+    profiles_of(sheet, by_column, by_row)
     left, right = heaviest_run(by_column, sheet.n_columns, layer.width / (layer.stature * layer.usual_width))
     top, bottom = heaviest_run(by_row, sheet.n_rows, layer.height / (layer.stature * layer.usual_height))
     for row in range(sheet.n_rows):
         for column in range(sheet.n_columns):
-            if not (top - 1 <= row <= bottom and left - 1 <= column <= right):
-                alphas[SIDE * row + column] *= PARTED
-        for column in range(sheet.n_columns):
-            sheet.alpha[SIDE * row + column] = <int>(OPAQUE * alphas[SIDE * row + column])
-    profiles_of(sheet, alphas, by_column, by_row)
+            is_apart = (row < top - 1) | (row > bottom) | (column < left - 1) | (column > right)
+            alpha = sheet.alpha[SIDE * row + column]
+            sheet.alpha[SIDE * row + column] = alpha // 2 if is_apart else alpha
+    profiles_of(sheet, by_column, by_row)
     mass, x, width = extent_of(by_column, sheet.n_columns)
     mass, y, height = extent_of(by_row, sheet.n_rows)
     if mass > 2:

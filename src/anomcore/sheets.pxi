@@ -6,6 +6,7 @@ from libc.string cimport memcpy, memset
 cdef enum:
     N_LEVELS = 3
     OPAQUE = 255
+    LANES = 8  # rows are a multiple of this long, so that loops along them need only vector instructions
 
 cdef const float FINEST_AREA = 700  # pixels of a box, beyond which the next level is used
 cdef const float FINEST_SIDE = 36
@@ -35,7 +36,7 @@ cdef Pictures pictures_of(frame, scene, uint8_t[:, ::1] owners) except *:
     cdef Pictures pictures
     cdef const uint8_t[:, ::1] shown, behind
     cdef int level, height = owners.shape[0], width = owners.shape[1]
-    require(16 <= min(height, width) and max(height, width) < 16384, "a picture needs 16 to 16383 pixels a side")
+    require(48 <= min(height, width) and max(height, width) < 16384, "a picture needs 48 to 16383 pixels a side")
     for level in range(N_LEVELS):
         shown, behind = frame[level], scene[level]
         require(shown.shape[0] << level == behind.shape[0] << level == height
@@ -47,7 +48,7 @@ cdef Pictures pictures_of(frame, scene, uint8_t[:, ::1] owners) except *:
 
 
 cdef inline float ramp(float value, float low, float high) noexcept nogil:
-    return clamp((value - low) / (high - low), 0, 1)
+    return clamp((value - low) * (1 / (high - low)), 0, 1)
 
 
 cdef inline const uint8_t* row_of(const Sheet* sheet, const Image* levels, int row) noexcept nogil:
@@ -85,6 +86,7 @@ cdef void lay_out(Sheet* sheet, const Image* levels, float x, float y, float wid
         level, x, y, width, height = level + 1, x / 2, y / 2, width / 2, height / 2
     cdef float across = min(SPAN * width + MARGIN, SIDE // 2 - 1), down = min(SPAN * height + MARGIN, SIDE // 2 - 1)
     cdef int right = levels[level].width - 1, bottom = levels[level].height - 1
-    sheet.level, sheet.left, sheet.top = level, <int>clamp(x - across, 1, right - 2), <int>clamp(y - down, 1, bottom - 2)
-    sheet.n_columns = <int>clamp(x + across + 2, sheet.left + 2, min(right, sheet.left + SIDE)) - sheet.left
+    sheet.level, sheet.top = level, <int>clamp(y - down, 1, bottom - 2)
     sheet.n_rows = <int>clamp(y + down + 2, sheet.top + 2, min(bottom, sheet.top + SIDE)) - sheet.top
+    sheet.n_columns = LANES * <int>clamp((2 * across + LANES - 1) / LANES, 1, min(SIDE, right - 1) // LANES)
+    sheet.left = <int>clamp(x + 1 - sheet.n_columns // 2, 1, right - sheet.n_columns)

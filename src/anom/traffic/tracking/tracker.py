@@ -18,7 +18,7 @@ from anomcore.seeds import join_layers, seed_layers
 
 MOST_LAYERS = 254
 REVIEW_S, LONGEST_REVIEW_S = 0.15, 1.0  # between two reviews, and what a longer break counts for
-GHOSTS_S = 0.9  # between two searches for ghosts
+TENDING_S, YOUNG_S = 0.95, 60.0  # between two looks at the road, and twice as long once the background is so old
 LEAST_BULK, LEAST_UNSIZED_BULK = 0.12, 0.015  # of the usual box's area, or of the guess at it, that a layer must have
 # A layer's box is that of its mask, which rounds off a vehicle's corners and takes in the blur around it.
 CORNERS, BLUR, LEAST_SIDE = 1.1, 3.0, 2.0
@@ -55,7 +55,7 @@ class VehicleTracker:
             if pair.time_s - self._reviewed_s >= REVIEW_S:
                 self._review(pair, owners)
                 self._seed(pair, owners)
-            if pair.time_s - self._laid_s >= GHOSTS_S:
+            if pair.time_s - self._laid_s >= (TENDING_S if pair.background.age_s < YOUNG_S else 2 * TENDING_S):
                 self._laid_s = pair.time_s
                 self._road = self._road if self._road.background is pair.background else Road(pair.background)
                 self._road.tend(pair.after[0])
