@@ -18,7 +18,8 @@ add_project_arguments(
 
 kernels = [
   'advection', 'areas', 'background', 'bodies', 'chains', 'contents', 'flow', 'gibbs', 'layers', 'leaps', 'likelihood',
-  'markov', 'maxima', 'pose', 'resampling', 'review', 'scaling', 'search', 'seeds', 'splatting', 'spots', 'vector',
+  'markov', 'maxima', 'parts', 'pose', 'resampling', 'review', 'scaling', 'search', 'seeds', 'splatting', 'spots',
+  'vector',
 ]
 foreach kernel : kernels
   py.extension_module(

@@ -26,7 +26,7 @@ cdef struct Layer:
     float age_s, unfitted_s, unlearnt_s, stood_s
     float seen, hidden, bare  # the shares of its mask that show it, a layer in front of it, and the background
     float mass  # the area of its mask
-    float outline  # the pixels of that with detail of their own, over the length of its box's rim
+    float outline  # its mask's pixels with detail of their own, over the length of its box's rim
     float shown_x, shown_y, shown_width, shown_height  # its box without the leaps that a new mask brings
     float company  # the share of its surroundings that hold something too
     # As `review_layers` does.

@@ -13,7 +13,7 @@ cpdef enum Sort:
 cdef const float PATH_STEP = 1.5  # pixels, below which a move is jitter
 cdef const float LATELY_S = 1  # over which bulk is averaged
 cdef const float PACE_MEMORY_S = 30  # of moving, over which a top pace fades
-cdef const float ALONE = 0.15  # company
+cdef const float ALONE = 0.15  # the most company of one that is alone
 cdef const float STEADY_S = 0.15  # from which a layer's speed is trusted for that
 
 # To pass its trial, a layer must go somewhere.
@@ -31,7 +31,6 @@ cdef const float STANDING_HIDDEN_S = 30
 cdef const float POOR_S = 0.5
 cdef const float STOOD_S = 1  # from which it counts as standing
 cdef const float MOSTLY = 0.5  # of its mask, that is hidden or bare
-cdef const float ALL_BARE = 0.5
 cdef const float LEAST_OUTLINE = 0.6  # of one that stands, or it is a shadow
 cdef const float LEAST_MASS = 5  # pixels
 cdef const float LEAST_FILL = 0.25  # of its box
@@ -59,7 +58,8 @@ cdef void measure(Layer* layer, float step_s) noexcept nogil:
     layer.bulk += (layer.mass / usual_area - layer.bulk) * step_s / clamp(layer.age_s, step_s, max(LATELY_S, step_s))
     if layer.stood_s == 0 and layer.age_s > STEADY_S:
         layer.alone_s += step_s * (layer.company < ALONE and layer.bulk > SLOW_BULK)
-        layer.top_pace = max(layer.top_pace * (1 - step_s / PACE_MEMORY_S), length_of(layer.vx, layer.vy) / sqrtf(usual_area))
+        layer.top_pace = max(layer.top_pace * (1 - step_s / PACE_MEMORY_S),
+                             length_of(layer.vx, layer.vy) / sqrtf(usual_area))
 
 
 cdef bint passes_trial(const Layer* layer) noexcept nogil:
@@ -74,7 +74,7 @@ cdef float doubt_rate(const Layer* layer, float least_bulk) noexcept nogil:
         return 1 / POOR_S
     if layer.stood_s > STOOD_S and layer.outline < LEAST_OUTLINE and layer.hidden < LEAST_SEEN:
         return 1 / MISSING_S
-    if layer.seen >= LEAST_SEEN and not (layer.stood_s > 0 and layer.bare > ALL_BARE):
+    if layer.seen >= LEAST_SEEN and not (layer.stood_s > 0 and layer.bare > MOSTLY):
         return -1
     if layer.bare > MOSTLY:
         return 1 / MISSING_S
@@ -86,7 +86,8 @@ cdef Sort sort_of(const Layer* layer, bint is_sized) noexcept nogil:
         return UNSURE
     cdef bint is_upright = layer.height * layer.usual_width > UPRIGHT * layer.width * layer.usual_height
     cdef bint is_slow = layer.top_pace < WALKING
-    if not is_sized or max(layer.bulk, layer.mass / (layer.usual_width * layer.usual_height)) > (SLOW_BULK if is_slow or is_upright else VEHICLE_BULK):
+    cdef float bulk = max(layer.bulk, layer.mass / (layer.usual_width * layer.usual_height))
+    if not is_sized or bulk > (SLOW_BULK if is_slow or is_upright else VEHICLE_BULK):
         return VEHICLE
     return WALKER if is_slow and is_upright and layer.reach > PASSING * size_of(layer) else UNSURE
 

@@ -12,6 +12,3 @@ def seed_layers(
     usual: ndarray,
     least_bulk: float,
 ) -> int: ...
-def join_layers(
-    layers: ndarray, alive: ndarray, frame: Sequence[ndarray], scene: Sequence[ndarray], owners: ndarray
-) -> None: ...

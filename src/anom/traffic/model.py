@@ -6,6 +6,7 @@ from numpy import ndarray
 
 from anom.alarms.channel import Channel
 from anom.common.arrays import normalised, require_shape
+from anom.sources.tables.detections import PEDESTRIAN
 from anom.topics.fitted import Topics
 from anom.traffic.behaviours.local_topics import SamplerSettings
 from anom.traffic.behaviours.movements import Movements
@@ -71,5 +72,10 @@ class TrafficModel:
 def watched(
     points: ndarray, ignored: ndarray | None, extent: tuple[float, ...], north_up: bool, is_video: bool
 ) -> ndarray:
-    """The `POINT`s outside the mask. In video, the tracker has already applied that."""
-    return points if ignored is None or is_video else unmasked(points, ignored, extent, north_up)
+    """The `POINT`s outside the mask.
+
+    In video, the tracker has already applied that. It finds walkers too fitfully for them to be judged.
+    """
+    if is_video:
+        return points[points["user"] != PEDESTRIAN]
+    return points if ignored is None else unmasked(points, ignored, extent, north_up)

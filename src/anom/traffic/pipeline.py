@@ -98,7 +98,7 @@ class TrafficPipeline(Pipeline):
         if extent is None:
             return None
         points = watched(points, self.ignored, extent, north_up, is_video)
-        ground = learn_ground(points, view_size is not None) if smooth and not north_up else Ground()
+        ground = learn_ground(points, is_video) if smooth and not north_up else Ground()
         points = ground.laid_out(points)
         if grid is None or points is not timeline.points:  # a mask or a tilt changes the scene
             grid = self._grid_for(points)

@@ -24,7 +24,6 @@ class Sizing:
     def _fit(self) -> None:
         usual, self._lengths = self._sizes.usual(self._size[1]), self._sizes.lengths
         self.usual, self.is_known = (usual or Usual()).by_row(self._size[1]), usual is not None
-        self.line = usual
 
     def learn(self, layers: ndarray, step_s: float) -> None:
         if self._lengths >= ENOUGH_LENGTHS:

@@ -13,8 +13,9 @@ from anom.sources.tables.detections import PEDESTRIAN, VEHICLE
 from anom.traffic.tracking.road import Road
 from anom.traffic.tracking.sizing import Sizing
 from anomcore.layers import LAYER, follow_layers
+from anomcore.parts import join_layers
 from anomcore.review import Sort, review_layers
-from anomcore.seeds import join_layers, seed_layers
+from anomcore.seeds import seed_layers
 
 MOST_LAYERS = 254
 REVIEW_S, LONGEST_REVIEW_S = 0.15, 1.0  # between two reviews, and what a longer break counts for
@@ -51,7 +52,7 @@ class VehicleTracker:
 
     def advance(self, pair: FramePair) -> RoadUsers:
         if pair.before is not None:
-            self.owner = owners = follow_layers(self._layers, pair.after, pair.background.pyramid, pair.step_s)
+            owners = follow_layers(self._layers, pair.after, pair.background.pyramid, pair.step_s)
             if pair.time_s - self._reviewed_s >= REVIEW_S:
                 self._review(pair, owners)
                 self._seed(pair, owners)
