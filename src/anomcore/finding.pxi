@@ -41,7 +41,7 @@ cdef void gather(const Layer* layer, const Pictures* pictures, Pose pose, Sample
                 samples.n += 1
 
 
-cdef Pose fitted(const Layer* layer, const Pictures* pictures, Pose expected) noexcept nogil:
+cdef Pose fitted(const Layer* layer, const Pictures* pictures, Pose expected, bint may_stop) noexcept nogil:
     """Poses are in pixels of the sheet's level."""
     cdef Samples samples
     cdef Image image = pictures.frame[layer.sheet.level]
@@ -57,7 +57,7 @@ cdef Pose fitted(const Layer* layer, const Pictures* pictures, Pose expected) no
         refine(&samples, image, &pose, pose, FIRST_SPREAD, ZOOM_JERK)
         return pose
     fit = refine(&samples, image, &pose, expected, spread, zoom_spread)
-    if fit < FAIR_FIT and speed * step_s > size:  # it may have stopped dead
+    if may_stop and fit < FAIR_FIT and speed * step_s > size:
         if refine(&samples, image, &stopped, stopped, spread, zoom_spread) > max(BETTER * fit, POOR_FIT):
             return stopped
     if fit < POOR_FIT and samples.n > MOST_SOUGHT // 4:

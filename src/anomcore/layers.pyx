@@ -61,12 +61,12 @@ cdef void show(Layer* layer, float dx, float dy, float grown) noexcept nogil:
     layer.shown_height = drawn(layer.shown_height, layer.height, 2 * down, 2 * layer.height) * grown
 
 
-cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name) noexcept nogil:
+cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name, bint may_stop) noexcept nogil:
     cdef float step_s = layer.unfitted_s, size = 1 << layer.sheet.level
     cdef float nearer = clamp(1 + layer.growth * layer.vy * step_s, 0.7, 1.4)
     cdef Pose expected = Pose((layer.x + nearer * layer.vx * step_s) / size,
                               (layer.y + nearer * layer.vy * step_s) / size, nearer * layer.zoom, layer.gain)
-    cdef Pose pose = fitted(layer, pictures, expected)
+    cdef Pose pose = fitted(layer, pictures, expected, may_stop)
     pose.zoom, pose.gain = clamp(pose.zoom, 0.5, 2), clamp(pose.gain, 0.1, 10)
     cdef float x = size * pose.x, y = size * pose.y, grown = pose.zoom / layer.zoom
     lay_out(&sighting.sheet, pictures.frame, x, y, grown * layer.width, grown * layer.height)
@@ -90,6 +90,16 @@ cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uin
         layer.stood_s += step_s
         if layer.seen < LEAST_SEEN:
             layer.vx = layer.vy = 0
+
+
+cdef bint is_passing(const Layer[::1] layers, const Layer* layer) noexcept nogil:
+    """Whether it is in front of one that stands, and which it could be taken for."""
+    cdef Py_ssize_t i
+    for i in range(layers.shape[0]):
+        if (layers[i].number and layers[i].stood_s > SETTLED_S and fabsf(layers[i].x - layer.x) < layer.width / 2
+                and fabsf(layers[i].y - layer.y) < layer.height / 2):
+            return True
+    return False
 
 
 cdef inline bint is_at_rest(const Layer* layer) noexcept nogil:
@@ -122,7 +132,7 @@ def follow_layers(Layer[::1] layers not None, frame, scene, float step_s):
             if is_at_rest(layer):
                 rest(&layer.sheet, &pictures, i + 1)
             else:
-                follow(layer, &pictures, <Sighting*>&space[i, 0], i + 1)
+                follow(layer, &pictures, <Sighting*>&space[i, 0], i + 1, not is_passing(layers, layer))
         for i in range(layers.shape[0]):
             layer = &layers[i]
             if layer.unfitted_s == 0 and layer.seen >= LEAST_SEEN and (

@@ -11,7 +11,7 @@ cdef const float FOLLOWS = 6  # grey levels by which a pixel matches better for 
 cdef const float STAYS = 4  # or from which it matches worse
 cdef const float MOST_FOLLOWING = 30
 cdef const float CORE = 0.45  # of the box's side from its centre, within which flat parts belong to it
-cdef const float LARGEST = 2  # times the usual width and height
+cdef const float LARGEST = 2.2  # times the usual width and height
 cdef const float PER_LEVEL = 0.003921568  # of alpha: 1 / OPAQUE
 cdef const float BOX_RATE = 0.4
 cdef const float CENTRING = 0.5  # of its own travel, by which the centre may slide
@@ -76,7 +76,7 @@ cdef void learn(Layer* layer, const Pictures* pictures, Sighting* sighting, cons
             at = SIDE * row + column
             alpha = sheet.alpha[at] * PER_LEVEL
             outline[column] += details[column] * alpha
-            company[column] += details[column] * (offsets[column] > rim)
+            company[column] += max(details[column], solids[column]) * (offsets[column] > rim)
             n_around[column] += offsets[column] > rim
             wanted = max(details[column] * ramp(following[at], 0, FOLLOWS), solids[column] * (offsets[column] < core))
             wanted = max(wanted, KEPT * alpha * ((solids[column] > 0) | (details[column] > HALF)))

@@ -14,7 +14,7 @@ cdef const float WHOLE = 1.35  # times the usual width and height, that they may
 cdef const float SCRAP = 0.25  # of the usual box, that a scrap's mask is short of: it is part of whatever it moves with
 cdef const float SCRAP_SHARE = 0.3  # in place of ALIKE_SHARE
 cdef const float INSIDE = 0.5  # or the share of the smaller one that lies in the other
-cdef const float LONGEST = 3  # in place of WHOLE, for the parts of a bus: they overlap, and keep closely together
+cdef const float LONGEST = 3  # in place of WHOLE, for the parts of a bus: they keep closely together
 cdef const float RIGID_SPEED = 0.9  # in place of TELLING_SPEED
 cdef const float RIGID_SHARE = 0.1  # and of ALIKE_SHARE
 cdef const float TURNING_S = 0.5  # for which a layer may have stood, and yet be turning
@@ -60,7 +60,7 @@ cdef bint are_one(const Layer* first, const Layer* second, float shared, float o
         return slip < SCRAP_SHARE * speed
     if shared > INSIDE * smaller * smaller or oversize < WHOLE:
         return slip < ALIKE_SHARE * speed
-    return shared > 0 and oversize < LONGEST and speed > RIGID_SPEED * smaller and slip < RIGID_SHARE * speed
+    return oversize < LONGEST and speed > RIGID_SPEED * smaller and slip < RIGID_SHARE * speed
 
 
 cdef bint join(Layer* kept, const Layer* part, const Pictures* pictures, const uint8_t* is_rival) noexcept nogil:

@@ -13,7 +13,8 @@ cpdef enum Sort:
 cdef const float PATH_STEP = 1.5  # pixels, below which a move is jitter
 cdef const float LATELY_S = 1  # over which bulk is averaged
 cdef const float PACE_MEMORY_S = 30  # of moving, over which a top pace fades
-cdef const float ALONE = 0.15  # the most company of one that is alone
+cdef const float ALONE = 0.2  # the most company of one that is alone
+cdef const float NEAR = 2  # pixels, within which it has no other's box
 cdef const float STEADY_S = 0.15  # from which a layer's speed is trusted for that
 
 # To pass its trial, a layer must go somewhere.
@@ -49,7 +50,16 @@ cdef const float WALKING = 0.8  # usual sizes a second
 cdef const float UPRIGHT = 1.3  # times the usual height for its width
 
 
-cdef void measure(Layer* layer, float step_s) noexcept nogil:
+cdef bint touches_any(const Layer[::1] layers, Py_ssize_t own) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(layers.shape[0]):
+        if (i != own and fabsf(layers[i].x - layers[own].x) < (layers[i].width + layers[own].width) / 2 + NEAR
+                and fabsf(layers[i].y - layers[own].y) < (layers[i].height + layers[own].height) / 2 + NEAR):
+            return True
+    return False
+
+
+cdef void measure(Layer* layer, bint is_alone, float step_s) noexcept nogil:
     cdef float step = length_of(layer.x - layer.path_x, layer.y - layer.path_y)
     cdef float usual_area = layer.usual_width * layer.usual_height
     if step > PATH_STEP:
@@ -57,7 +67,7 @@ cdef void measure(Layer* layer, float step_s) noexcept nogil:
     layer.reach = max(layer.reach, length_of(layer.x - layer.start_x, layer.y - layer.start_y))
     layer.bulk += (layer.mass / usual_area - layer.bulk) * step_s / clamp(layer.age_s, step_s, max(LATELY_S, step_s))
     if layer.stood_s == 0 and layer.age_s > STEADY_S:
-        layer.alone_s += step_s * (layer.company < ALONE and layer.bulk > SLOW_BULK)
+        layer.alone_s += step_s * (is_alone and layer.bulk > SLOW_BULK)
         layer.top_pace = max(layer.top_pace * (1 - step_s / PACE_MEMORY_S),
                              length_of(layer.vx, layer.vy) / sqrtf(usual_area))
 
@@ -134,7 +144,7 @@ def review_layers(Layer[::1] layers not None, uint8_t[:, ::1] calm not None, con
                 continue
             row, column = <int>layer.y // CELL, <int>layer.x // CELL
             look_up_usual(layer, usual)
-            measure(layer, step_s)
+            measure(layer, layer.company < ALONE and not touches_any(layers, i), step_s)
             if layer.reach > PASSING * max(size_of(layer), LEAST_PASSING):
                 if layer.stood_s == 0:
                     mark(calm, layer, calmest, calmest)

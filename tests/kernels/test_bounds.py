@@ -21,11 +21,15 @@ from anomcore import (
     contents,
     flow,
     gibbs,
+    layers,
     leaps,
     likelihood,
     markov,
     maxima,
+    parts,
     pose,
+    review,
+    seeds,
     spots,
 )
 from anomcore.background import learn_background
@@ -40,6 +44,25 @@ ODD_INTEGERS = [-1, 0, 1, 2, 5, 9, 31, 2**31 - 1, -(2**31)]
 
 def filled(dtype, *shape):
     return (np.random.default_rng(0).random(shape) * (250 if dtype == "u1" else 9) + 0.1).astype(dtype)
+
+
+def layers_of(numbers, sheet):
+    """Layers whose numbers are the rows of an array, so that they can be spoilt."""
+    made = np.zeros(len(numbers), layers.LAYER)
+    for name, column in zip(layers.LAYER.names[:-3], numbers.T, strict=False):
+        made[name] = column
+    for name, value in zip(layers.LAYER["sheet"].names[:5], sheet, strict=False):
+        made["sheet"][name] = value
+    made["sheet"]["alpha"], made["sheet"]["grey"], made["number"][::2] = 200, filled("u1", 48 * 48), 1
+    return made
+
+
+def with_layers(kernel):
+    return lambda numbers, sheet, *arguments: [kernel(layers_of(numbers, sheet), *arguments)]
+
+
+def with_pyramids(frame, scene):
+    return [(own, own[::2, ::2].copy(), own[::4, ::4].copy()) for own in (frame, scene)]
 
 
 def run_chain(*arguments):
@@ -59,6 +82,7 @@ WORDS, OFFSETS, TOPICS = np.int32([0, 1, 2, 1, 0]), np.array([0, 3, 5]), (filled
 CHAIN = np.int32([-1, 0, 1]), np.arange(3.0), np.int32([2, 1])
 LINKS = np.array([0, 1, 2]), np.int32([1, 0]), np.float32([1, 1])
 FOLLOWED = np.zeros((3, leaps.TRAIL_SIZE)), np.zeros(leaps.SCENE_SIZE)
+FRAME, LAYERS = filled("u1", 48, 64), (filled("f4", 6, 40), np.array([0, 2, 3, 16, 12], np.int32))
 CALLS = {
     "advect": (advection.advect, filled("f4", 4, 5, 7), filled("f4", 4, 5, 3), 4.0, 0.1, 0.5, 0.0, 0.2),
     "grow_cuboids": (areas.grow_cuboids, VOLUME, VOLUME, VOLUME, np.int32([[1, 2, 3]]), 0.1),
@@ -98,6 +122,26 @@ CALLS = {
         filled("f8", 5),
         filled("f8", 3, 2, 3),
         *[1.0] * 4,
+    ),
+    "follow_layers": (
+        with_layers(lambda own, frame, scene, step_s: layers.follow_layers(own, *with_pyramids(frame, scene), step_s)),
+        *(*LAYERS, FRAME, FRAME // 2, 0.5),
+    ),
+    "seed_layers": (
+        with_layers(
+            lambda own, before, frame, *rest: seeds.seed_layers(own, before, *with_pyramids(frame, before), *rest)
+        ),
+        *(*LAYERS, FRAME // 2, FRAME, FRAME * 0, filled("u1", 12, 16), filled("f4", 48, 3), 0.1),
+    ),
+    "join_layers": (
+        with_layers(
+            lambda own, alive, frame, owners: parts.join_layers(own, alive, *with_pyramids(frame, frame // 2), owners)
+        ),
+        *(*LAYERS, np.ones(6, np.uint8), FRAME, FRAME % 5),
+    ),
+    "review_layers": (
+        with_layers(review.review_layers),
+        *(*LAYERS, filled("u1", 12, 16), filled("u1", 12, 16), filled("f4", 48, 3), 1, 0.1, 0.2, 5, 2),
     ),
     "Scaler": (lambda old, w, h, grey: Scaler(old, (w, h)).scaled(grey), 32, 16, 9, GREY),
     "resample": (resample, filled("f4", 9), np.array([0, 4]), np.array([4, 5]), 6),
@@ -142,7 +186,7 @@ def test_no_argument_leads_out_of_bounds(name, data):
 def test_every_entry_point_is_covered():
     modules = [import_module(f"anomcore.{module.name}") for module in pkgutil.iter_modules(anomcore.__path__)]
     own = {n for m in modules for n, item in vars(m).items() if getattr(item, "__module__", "") == m.__name__}
-    assert {name for name in own if not name.startswith("_")} == {*CALLS, "use_avx2"}
+    assert {name for name in own if not name.startswith("_")} == {*CALLS, "use_avx2", "Sort"}
 
 
 def test_a_chain_that_was_never_started_is_refused():

@@ -170,11 +170,14 @@ class EventTracker:
         needed_s = row.proof.needed_s(self.rules.proof_s(sighting.cause.kind))
         return sighting.score >= self.rules.threshold and row.proof.up_s >= needed_s
 
+    def _is_held_up(self, cause: Cause) -> bool:
+        return any((cause.kind, track) in self._excused for track in cause.tracks)
+
     def _opened(self, sighting: Sighting, beside: list[Sighting], row: Row, to_input: ToInput) -> _Open | None:
         cause = sighting.cause
         if not self._is_proven(sighting, row):
             return None
-        if any((cause.kind, track) in self._excused for track in cause.tracks):
+        if self._is_held_up(cause):
             return None
         named = self._root_of(sighting, beside)
         waited_s = min(row.proof.high_s, row.proof.needed_s(self.rules.proof_s(cause.kind)))
@@ -204,7 +207,7 @@ class EventTracker:
         is_own = self._is_own(item, sighting)
         changes: dict[str, Any] = {"end_s": row.end_s}
         if is_own or self._same_offender(item, cause) or not event.trail:
-            is_peak = sighting.score > event.score
+            is_peak = sighting.score > event.score and not (event.trail and self._is_held_up(cause))
             shown = cause.mapped(to_input) if is_peak or is_first else cause
             ids = cause.track_ids + event.track_ids if is_peak else event.track_ids + cause.track_ids
             changes["track_ids"] = tuple(dict.fromkeys(ids))[:MAX_IDS]

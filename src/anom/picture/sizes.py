@@ -16,7 +16,9 @@ SPREAD = 0.3  # of the logarithms of cars' sizes at one place
 N_SLOPES = 24
 STEEPEST = 0.9  # of its size in the middle, that a vehicle may lose up to the top of the traffic
 LIKELY, DOUBT = 0.55, 0.35  # the mean and spread of that loss, over cameras
+DOUBTFUL_LENGTHS = 250.0  # beyond which that counts for ever less
 TOP_SHARE = 0.05  # of the traffic, that lies above its top
+LEAST_DEPTH = 0.2  # of the picture, that is assumed from that top to the middle
 LEAST_SIZE = 10.0
 FIRST_GUESS = 50.0
 LEAST_LENGTHS = 1.0  # that vehicles have been seen to go, in their own lengths
@@ -64,12 +66,12 @@ class Sizes:
         rows, by_band = (np.arange(N_BANDS) + 0.5) * n_rows / N_BANDS, self.tally.sum(1)
         top, middle = rows[np.searchsorted(np.cumsum(by_band), np.multiply((TOP_SHARE, 0.5), by_band.sum()))]
         losses = np.linspace(0, STEEPEST, N_SLOPES)
-        growths = losses / max(middle - top, n_rows / N_BANDS)
+        growths = losses / max(middle - top, LEAST_DEPTH * n_rows)
         nearness = np.maximum(1 + growths[:, None] * (rows - middle), 1 - STEEPEST)
         near = np.pad(gaussian_filter1d(self.tally, SPREAD / BIN, mode="constant"), ((0, 0), (1, 1)))
         bins = np.round(np.log(nearness) / BIN).astype(int)[..., None] + np.arange(N_BINS)
         votes = near[np.arange(N_BANDS)[:, None], (bins + 1).clip(0, N_BINS + 1)].sum(1)
-        votes *= np.exp(-0.5 * ((losses[:, None] - LIKELY) / DOUBT) ** 2)
+        votes *= np.exp(-0.5 * ((losses[:, None] - LIKELY) / DOUBT) ** 2 * min(DOUBTFUL_LENGTHS / self.lengths, 1))
         slope, bin_ = np.unravel_index(votes.argmax(), votes.shape)
         size, growth = SMALLEST * np.exp(BIN * bin_), growths[slope]
         aspect = np.exp(np.clip(self.log_aspects / self.lengths / 2, -1, 1))

@@ -9,6 +9,7 @@ from anom.picture.background import ALIKE, CELL, Background
 GHOST_S = 0.6  # for which a place must have stood, unlike the background, to be looked at
 RETURN_S, MOST_RETURNS = 2.0, 10  # longer, for each time that the background was seen again after a vehicle
 GHOST_EDGES = 1.1  # of the background's edges around a ghost, that the frame may have
+LEAST_OPEN = 0.6  # of the cells around it, that must be background: a lorry's flat side stays too
 MEMORY = 30  # looks at an open place, over which the clean road is averaged
 LIGHT_REACH = 17, 17  # cells around a held one, whose light it shares
 PIXEL_PAIR = np.ones((2, 2), np.uint8)
@@ -55,7 +56,10 @@ def _ghosts(stayed: ndarray, grey: ndarray, picture: ndarray) -> ndarray:
     around, shown, behind = cv2.dilate(places, None), _edges(grey), _edges(picture)
     rim = np.flatnonzero((around > 0) & (cv2.erode(stayed, None) == 0))
     own, known = (np.bincount(around.take(rim), edges.take(rim), n_places) for edges in (shown, behind))
-    ghosts = stayed & (own < GHOST_EDGES * known).take(places)
+    outside = rim[stayed.take(rim) == 0]
+    is_alike = _by_cell(cv2.absdiff(grey, picture)).take(outside) <= ALIKE
+    is_open = np.bincount(around.take(outside), is_alike - LEAST_OPEN, n_places) > 0
+    ghosts = stayed & (is_open & (own < GHOST_EDGES * known)).take(places)
     return ghosts | cv2.dilate(ghosts, None) & (shown <= behind)  # and the crumbs around them
 
 
