@@ -9,7 +9,7 @@ from support import distance_from, run
 import anom
 from anom import InputError, TrafficCascade
 from anom.picture.sizes import Sizes
-from anom.synthetic.common import Incident, film, textured
+from anom.synthetic.common import Incident, film, fine, textured
 from anom.synthetic.junction import FPS, traffic
 from anom.synthetic.pole import HORIZON, from_pole, pole_pictures
 
@@ -19,6 +19,9 @@ ROAD = textured(np.full((256, 336, 3), 120, np.uint8), 1, 3)
 def draw_car(picture, x, y, length=30, angle=0.0, grey=225):
     for size, shade in (((length, length / 2), grey), ((length / 3, length / 3), 255 - grey)):
         cv2.fillConvexPoly(picture, np.int32(16 * cv2.boxPoints(((x, y), size, angle))), (shade,) * 3, cv2.LINE_AA, 4)
+    for along in np.arange(-length / 2 + 12, length / 2 - 11, 12):  # a long one has a row of windows
+        window = complex(x, y) + complex(along, length / 5) * np.exp(1j * np.radians(angle))
+        cv2.circle(picture, fine(window.real, window.imag), 40, (255 - grey,) * 3, -1, cv2.LINE_AA, 4)
 
 
 def tracked(draw, seconds, **params):
@@ -50,7 +53,7 @@ def test_a_vehicle_of_any_size_is_one_track_with_its_box_and_passes_behind_a_pol
 
 def test_a_vehicle_that_stops_dead_and_is_hidden_by_a_lorry_drives_on_under_its_own_number():
     def draw(picture, time_s):
-        draw_car(picture, 50 * (min(time_s, 4) + max(time_s - 14, 0)) - 40, 120)
+        draw_car(picture, 50 * min(time_s, 4) + 10 * max(time_s - 14, 0) ** 2 - 40, 120)
         draw_car(picture, 70 * (time_s % 5), 85)  # or the camera would seem to have frozen
         draw_car(picture, 800 - 70 * time_s, 126, 64, grey=40)
 

@@ -14,6 +14,7 @@ include "learning.pxi"
 
 cdef const float SPEED_GAIN = 0.5  # by which its speed follows each step
 cdef const float DEAD_STOP = 0.5  # of its expected step, short of which by a pixel it follows at once
+cdef const float CAUGHT = 0.3  # of that step: a fit that is farther out has caught on one that it is passing
 cdef const float STANDING = 0.1  # of its lengths a second
 cdef const float DRAW = 0.25  # see `drawn`
 cdef const float MOST_LAG = 0.35
@@ -61,12 +62,16 @@ cdef void show(Layer* layer, float dx, float dy, float grown) noexcept nogil:
     layer.shown_height = drawn(layer.shown_height, layer.height, 2 * down, 2 * layer.height) * grown
 
 
-cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name, bint may_stop) noexcept nogil:
+cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uint8_t name,
+                 bint may_stop) noexcept nogil:
     cdef float step_s = layer.unfitted_s, size = 1 << layer.sheet.level
     cdef float nearer = clamp(1 + layer.growth * layer.vy * step_s, 0.7, 1.4)
     cdef Pose expected = Pose((layer.x + nearer * layer.vx * step_s) / size,
                               (layer.y + nearer * layer.vy * step_s) / size, nearer * layer.zoom, layer.gain)
     cdef Pose pose = fitted(layer, pictures, expected, may_stop)
+    cdef float step = length_of(layer.vx, layer.vy) * step_s
+    if not may_stop and step > 1 and size * length_of(pose.x - expected.x, pose.y - expected.y) > CAUGHT * step:
+        pose = expected
     pose.zoom, pose.gain = clamp(pose.zoom, 0.5, 2), clamp(pose.gain, 0.1, 10)
     cdef float x = size * pose.x, y = size * pose.y, grown = pose.zoom / layer.zoom
     lay_out(&sighting.sheet, pictures.frame, x, y, grown * layer.width, grown * layer.height)
@@ -76,7 +81,7 @@ cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uin
     if layer.seen < LEAST_SEEN and layer.age_s > 0:
         pose, x, y, grown = expected, size * expected.x, size * expected.y, nearer
     cdef float rate = max(SPEED_GAIN, step_s / (layer.age_s + step_s))
-    if length_of(x - layer.x, y - layer.y) < DEAD_STOP * length_of(layer.vx, layer.vy) * step_s - 1:
+    if length_of(x - layer.x, y - layer.y) < DEAD_STOP * step - 1:
         rate = 1
     layer.vx += rate * ((x - layer.x) / step_s - layer.vx) + (1 - rate) * (nearer * nearer - 1) * layer.vx
     layer.vy += rate * ((y - layer.y) / step_s - layer.vy) + (1 - rate) * (nearer * nearer - 1) * layer.vy

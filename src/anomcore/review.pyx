@@ -103,11 +103,13 @@ cdef Sort sort_of(const Layer* layer, bint is_sized) noexcept nogil:
 
 
 cdef bint is_leaving(const Layer* layer, int n_columns, int n_rows) noexcept nogil:
-    """The middle of what is left in the picture would seem to slow down."""
+    """The middle of what is left of it would seem to slow down, or be taken for the next one that comes in."""
     cdef float across = CELL * n_columns - layer.x if layer.vx > 0 else layer.x
     cdef float down = CELL * n_rows - layer.y if layer.vy > 0 else layer.y
-    return layer.stood_s == 0 and (across < LEAVING * layer.usual_width and fabsf(layer.vx) > fabsf(layer.vy) / 2
-                                   or down < LEAVING * layer.usual_height and fabsf(layer.vy) > fabsf(layer.vx) / 2)
+    return layer.stood_s == 0 and layer.age_s > 0 and (
+        across < LEAVING * layer.usual_width and fabsf(layer.vx) > fabsf(layer.vy) / 2
+        or down < LEAVING * layer.usual_height and fabsf(layer.vy) > fabsf(layer.vx) / 2
+    )
 
 
 cdef void mark(uint8_t[:, ::1] cells, const Layer* layer, int step, int most) noexcept nogil:
@@ -144,6 +146,8 @@ def review_layers(Layer[::1] layers not None, uint8_t[:, ::1] calm not None, con
                 continue
             row, column = <int>layer.y // CELL, <int>layer.x // CELL
             look_up_usual(layer, usual)
+            if is_leaving(layer, calm.shape[1], calm.shape[0]):
+                continue
             measure(layer, layer.company < ALONE and not touches_any(layers, i), step_s)
             if layer.reach > PASSING * max(size_of(layer), LEAST_PASSING):
                 if layer.stood_s == 0:
@@ -154,7 +158,7 @@ def review_layers(Layer[::1] layers not None, uint8_t[:, ::1] calm not None, con
             if not layer.number and passes_trial(layer):
                 layer.number = count = count % 2147483647 + 1
             layer.doubt = max(layer.doubt + step_s * doubt_rate(layer, least_bulk), 0)
-            layer.sort = UNSURE if is_leaving(layer, calm.shape[1], calm.shape[0]) else sort_of(layer, is_sized)
+            layer.sort = sort_of(layer, is_sized)
             alive[i] = watched[row, column] and layer.doubt < 1 and layer.mass >= LEAST_MASS and (
                 layer.number or (layer.seen >= LEAST_SEEN and layer.age_s < LONGEST_TRIAL_S)
             )
