@@ -15,6 +15,7 @@ include "learning.pxi"
 cdef const float SPEED_GAIN = 0.5  # by which its speed follows each step
 cdef const float DEAD_STOP = 0.5  # of its expected step, short of which by a pixel it follows at once
 cdef const float CAUGHT = 0.3  # of that step: a fit that is farther out has caught on one that it is passing
+cdef const float RIM = 0.6  # of its box's side, from its centre to the edge that it is going out by
 cdef const float STANDING = 0.1  # of its lengths a second
 cdef const float DRAW = 0.25  # see `drawn`
 cdef const float MOST_LAG = 0.35
@@ -97,8 +98,11 @@ cdef void follow(Layer* layer, const Pictures* pictures, Sighting* sighting, uin
             layer.vx = layer.vy = 0
 
 
-cdef bint is_passing(const Layer[::1] layers, const Layer* layer) noexcept nogil:
-    """Whether it is in front of one that stands, and which it could be taken for."""
+cdef bint is_passing(const Layer[::1] layers, const Layer* layer, Image frame) noexcept nogil:
+    """Whether it could be taken for another: one that stands behind it, or one that comes in as it goes out."""
+    if ((frame.width - layer.x if layer.vx > 0 else layer.x) < RIM * layer.width
+            or (frame.height - layer.y if layer.vy > 0 else layer.y) < RIM * layer.height):
+        return True
     cdef Py_ssize_t i
     for i in range(layers.shape[0]):
         if (layers[i].number and layers[i].stood_s > SETTLED_S and fabsf(layers[i].x - layer.x) < layer.width / 2
@@ -137,7 +141,8 @@ def follow_layers(Layer[::1] layers not None, frame, scene, float step_s):
             if is_at_rest(layer):
                 rest(&layer.sheet, &pictures, i + 1)
             else:
-                follow(layer, &pictures, <Sighting*>&space[i, 0], i + 1, not is_passing(layers, layer))
+                follow(layer, &pictures, <Sighting*>&space[i, 0], i + 1,
+                       not is_passing(layers, layer, pictures.frame[0]))
         for i in range(layers.shape[0]):
             layer = &layers[i]
             if layer.unfitted_s == 0 and layer.seen >= LEAST_SEEN and (

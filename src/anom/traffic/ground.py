@@ -16,6 +16,7 @@ FARTHEST = 2.7  # times the distance of the middle, beyond which a pixel is too 
 FOOT = 0.4  # of a box's height below its centre, where its vehicle stands
 FOCAL = 0.65  # the focal length over the width that traffic fills: that of a usual lens, of 75 degrees
 CLEAR_SIZE = 16.0  # pixels: the root of a box's area, from which the built-in tracker tells one lane from the next
+LEAST_CLEAR = 0.47  # of that size, below which nothing is judged
 N_TILTS = 24  # that are tried
 LEAST_GAIN = 0.1  # of the misfit, that a tilt must take away
 LEAST_SPAN = 0.1  # of the rows in use, that a track must cover to say anything
@@ -40,9 +41,13 @@ class Ground:
             raise ValueError("the ground plane is out of range")
 
     @property
+    def least_nearness(self) -> float:
+        return max(1 / FARTHEST, LEAST_CLEAR * self.clear)
+
+    @property
     def farthest_row(self) -> float | None:
         """Whatever stands above it is left out."""
-        return self.middle[1] - (1 - 1 / FARTHEST) / self.tilt if self.tilt else None
+        return self.middle[1] - (1 - self.least_nearness) / self.tilt if self.tilt else None
 
     def nearness(self, y: ndarray) -> ndarray:
         """How large things look in these rows, beside those in the middle."""
@@ -57,7 +62,7 @@ class Ground:
         if not self.tilt:
             return points
         y = points["y"] + self.foot * points["height"]
-        is_near = self.nearness(y) >= 1 / FARTHEST
+        is_near = self.nearness(y) >= self.least_nearness
         (middle_x, middle_y), laid, y = self.middle, points[is_near], y[is_near]
         nearness = self.nearness(y)
         laid["x"], laid["y"] = (
