@@ -1,6 +1,6 @@
-"""Accuracy on a folder of labelled scenes: the default, the papers, their baselines, ablations and changed input.
+"""Accuracy on a folder of labelled scenes: the default by three seeds, or ablations, or changed input.
 
-    python bench/accuracy.py SCENES [--changed] [--only NAME ...]
+    python bench/accuracy.py SCENES [--ablations | --changed] [--only NAME ...]
 
 A scene has train/, test/, labels.csv, and scene.json with its "detector" and "window_s".
 Each cell is AUROC, incidents found, and false alarms.
@@ -95,6 +95,21 @@ def remembering_tracklets():
     return patch.object(Extraction, "read", cached)
 
 
+def defaults(scene, kind, window_s, work):
+    """The median of each figure over three seeds, and the fewest incidents that any found."""
+    runs = []
+    with remembering_tracklets() if kind == "traffic" else nullcontext():
+        for seed in range(3):
+            KINDS[kind](random_state=seed).fit(scene / "train").detect(scene / "test").save(work, report=False)
+            runs.append(evaluate(work, scene / "labels.csv", window_s).figures)
+    figures = pd.DataFrame(runs)[["auroc", "found", "incidents", "false_alarms", "normal_hours"]].astype(float)
+    median = figures.median()
+    yield "AUROC", "" if np.isnan(median.auroc) else f"{median.auroc:.3f}"
+    yield "Found", f"{median.found:.0f} of {median.incidents:.0f}" if median.incidents else ""
+    yield "By the worst seed", f"{figures.found.min():.0f}" if median.incidents else ""
+    yield "False alarms", f"{median.false_alarms:.0f} in {60 * median.normal_hours:.1f} min"
+
+
 def ablations(scene, kind, window_s, work):
     with remembering_tracklets() if kind == "traffic" else nullcontext():
         for name, detector, context in variants(kind):
@@ -149,10 +164,7 @@ def changes(scene, kind, window_s, work):
     for change in ("mirrored", "rescaled", "another rate"):
         for path in scene.glob("t*/*"):
             change_file(path, work / change / path.relative_to(scene), change)
-        yield change, run(KINDS[kind](), work / change / "train", work / change / "test")
-    with remembering_tracklets() if kind == "traffic" else nullcontext():
-        for seed in (1, 2):
-            yield f"seed {seed}", run(detector := KINDS[kind](random_state=seed), scene / "train", scene / "test")
+        yield change, run(detector := KINDS[kind](), work / change / "train", work / change / "test")
     half_s = sum(block.end_s - block.start_s for block in detector.fitted_.basis.sample) / len(detector.sources_) / 2
     yield "half the training", run(KINDS[kind](), scene / "train", scene / "test", duration=half_s)
 
@@ -160,16 +172,18 @@ def changes(scene, kind, window_s, work):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("scenes", type=Path)
-    parser.add_argument("--changed", action="store_true", help="change the input, and not the method")
+    parser.add_argument("--ablations", dest="rows", action="store_const", const=ablations, default=defaults)
+    parser.add_argument("--changed", dest="rows", action="store_const", const=changes, help="the input, not the method")
     parser.add_argument("--only", nargs="+", help="names of scenes")
     arguments = parser.parse_args()
     tables = {kind: {} for kind in KINDS}
     for path in sorted(arguments.scenes.glob("*/scene.json")):
         if not arguments.only or path.parent.name in arguments.only:
-            facts, rows = json.loads(path.read_text()), changes if arguments.changed else ablations
+            facts, rows = json.loads(path.read_text()), arguments.rows
             with tempfile.TemporaryDirectory() as folder:
                 column = dict(rows(path.parent, facts["detector"], facts["window_s"], Path(folder)))
             tables[facts["detector"]][path.parent.name] = column
     for table in map(pd.DataFrame, filter(None, tables.values())):
+        table = table.T if arguments.rows is defaults else table
         lines = [["", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
         print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")

@@ -3,6 +3,7 @@
 python bench/ratios.py SCENES [kernels samplers decoding cores]
 """
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,7 @@ import av
 import conftest  # noqa: F401 - keeps the libraries to one thread
 import numpy as np
 import tomotopy
+from accuracy import KINDS
 from kernel_cases import CASES, SIZES
 from scipy.sparse import csr_array
 from scipy.special import gammaln
@@ -115,7 +117,7 @@ def decode(path):
 
 def looped(scene, work, seconds=600):
     """A detector for the scene, and its test files end to end, repeated."""
-    kind = anom.TrafficCascade if scene.name == "highway" else anom.CrowdDetector
+    kind = KINDS[json.loads((scene / "scene.json").read_text())["detector"]]
     (work / "list.txt").write_text("".join(f"file '{path.resolve()}'\n" for path in sorted(scene.glob("test/*"))) * 40)
     ffmpeg("-f", "concat", "-safe", 0, "-i", work / "list.txt", "-t", seconds, "-c", "copy", work / "looped.mp4")
     return kind(n_jobs=1).fit(scene / "train"), work / "looped.mp4"
@@ -128,7 +130,7 @@ def decoding(scenes, work):
         )
         print(f"{name}: {ours / floor:.2f}x decoding; {seconds / ours:.0f} cameras a core")
 
-    for name in ("highway", "ped2-odd", "umn-indoor", "umn-lawn"):
+    for name in ("street-c", "highway", "ped2-odd", "umn-indoor", "umn-lawn"):
         detector, video = looped(scenes / name, work)
         compare(name, detector, video, 600)
     ffmpeg("-i", video, "-t", 29, "-vf", "scale=1920:1080", "-b:v", "4M", "-preset", "veryfast", work / "large.mp4")
