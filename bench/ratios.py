@@ -111,7 +111,7 @@ def ffmpeg(*arguments):
 
 def decode(path):
     with av.open(path) as container:
-        container.streams.video[0].thread_count = 1
+        container.streams.video[0].codec_context.thread_count = 1
         return sum(1 for _ in container.decode(video=0))
 
 

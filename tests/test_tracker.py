@@ -45,7 +45,7 @@ def test_a_vehicle_of_any_size_is_one_track_with_its_box_and_passes_behind_a_pol
         picture[:, 200:204] = 30
 
     (track,) = lasting(tracked(draw, 14))
-    inside = track[track.x.between(110, 260)]
+    inside = track[(45 * track.time_s - 260).between(110, 260)]  # a box takes a second to grow over what has come in
     assert track.x.min() < 100 and track.x.max() > 270
     assert np.abs(inside.x - (45 * inside.time_s - 260)).max() < 2 + length / 8
     assert (inside.x1 - inside.x0).median() == pytest.approx(length, rel=0.35)
