@@ -17,9 +17,9 @@ add_project_arguments(
 )
 
 kernels = [
-  'advection', 'areas', 'background', 'bodies', 'chains', 'contents', 'flow', 'gibbs', 'layers', 'leaps', 'likelihood',
-  'markov', 'maxima', 'parts', 'pose', 'resampling', 'review', 'scaling', 'search', 'seeds', 'splatting', 'spots',
-  'vector',
+  'advection', 'areas', 'background', 'bodies', 'chains', 'contents', 'figures', 'flow', 'following', 'gibbs',
+  'layers', 'leaps', 'likelihood', 'markov', 'maxima', 'parts', 'pose', 'resampling', 'review', 'scaling', 'search',
+  'seeds', 'splatting', 'spots', 'things', 'vector',
 ]
 foreach kernel : kernels
   py.extension_module(

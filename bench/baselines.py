@@ -7,7 +7,9 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 
 from anom.common.arrays import normalised
+from anom.crowd.channels.base import Crowd
 from anom.crowd.observed import Observed
+from anom.crowd.trails import Trails
 from anom.pipeline.blocks import concatenated
 from anom.pipeline.extraction import Extraction
 from anom.sources.inputs import recordings
@@ -22,8 +24,8 @@ def clip_counts(detector, folder):
             list(Extraction(detector.fitted_.pipeline, recording.log, detector.view_, None).read(recording))
         )
         if detector.name == "crowd":
-            seen = Observed.of(block)
-            corpus = detector.model_.corpus(seen)[0]
+            seen = Observed.of(block, detector.model_.perspective)
+            corpus = Crowd(detector.model_, seen, Trails()).words.corpus
             docs, words, n_words = corpus.docs, corpus.words, corpus.n_words
             starts, ends = seen.windows["start_s"], seen.windows["end_s"]
         else:

@@ -12,6 +12,7 @@ from numpy import ndarray
 
 from anom.alarms.calibration import Calibration, threshold_for
 from anom.alarms.events import Update
+from anom.alarms.policy import Kinds, Policy, kinds_named
 from anom.common.params import require_rate
 from anom.common.progress import Progress, silent
 from anom.common.threads import n_workers, shared_cores
@@ -40,7 +41,7 @@ class Detector:
 
     `false_alarms_per_hour` and `n_jobs` can be changed at any time. `fit` fixes the others, until the next `fit`.
     Methods that take `sources` take paths, globs, folders, URLs, arrays of frames and DataFrames, and the keywords
-    `fps`, `columns`, `start`, `duration` and `join`.
+    `fps`, `columns`, `start`, `duration` and `join`. Those that raise events take `ignore`: kinds to leave out.
 
     Parameters
     ----------
@@ -144,32 +145,45 @@ class Detector:
         return self
 
     def detect(
-        self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = silent, **reading: Any
+        self,
+        sources: Any,
+        *,
+        false_alarms_per_hour: float | None = None,
+        ignore: Kinds = (),
+        progress: Progress = silent,
+        **reading: Any,
     ) -> Result:
         """Find events. Input that cannot be analysed raises IncompleteError, whose `result` holds all the rest."""
-        fitted, threshold = self._as_fitted(), self._threshold(false_alarms_per_hour)
+        fitted, policy = self._as_fitted(), self._policy(false_alarms_per_hour, ignore)
         found = self._recordings(sources, reading, fitted)
-        return self._result(offline.detect(fitted, found, threshold, n_workers(self.n_jobs), progress), threshold)
+        return self._result(offline.detect(fitted, found, policy, n_workers(self.n_jobs), progress), policy)
 
     def scan(
-        self, sources: Any, *, false_alarms_per_hour: float | None = None, progress: Progress = silent, **reading: Any
+        self,
+        sources: Any,
+        *,
+        false_alarms_per_hour: float | None = None,
+        ignore: Kinds = (),
+        progress: Progress = silent,
+        **reading: Any,
     ) -> Result:
         """Learn from unvetted footage, discounting its incidents, and then find them. It is decoded once."""
-        pipeline, threshold = self._new_pipeline(), self._threshold(false_alarms_per_hour)
+        pipeline, policy = self._new_pipeline(), self._policy(false_alarms_per_hour, ignore)
         found = self._recordings(sources, reading, None)
-        fitted, parts = offline.scan(self._fitting(pipeline, progress), found, threshold)
-        return self._keep(fitted, found)._result(parts, threshold)
+        fitted, parts = offline.scan(self._fitting(pipeline, progress), found, policy)
+        return self._keep(fitted, found)._result(parts, policy)
 
-    def stream(self, name: str = "stream", *, false_alarms_per_hour: float | None = None) -> Stream:
+    def stream(self, name: str = "stream", *, false_alarms_per_hour: float | None = None, ignore: Kinds = ()) -> Stream:
         """For callers who own their frames or their tracker, and push them in as they come."""
         log = SourceLog(name, "video" if self.view_ else "tracks")
-        return Stream(self._as_fitted(), self._threshold(false_alarms_per_hour), log, nullcontext())
+        return Stream(self._as_fitted(), self._policy(false_alarms_per_hour, ignore), log, nullcontext())
 
     def watch(
         self,
         source: Any,
         *,
         false_alarms_per_hour: float | None = None,
+        ignore: Kinds = (),
         notify: Notify = lambda notice: None,
         stop: threading.Event | None = None,
         snapshots: bool = False,
@@ -184,7 +198,7 @@ class Detector:
         if others:
             raise InputError("watch follows one source: join consecutive files with --join, or use a site file")
         core = nullcontext() if self.n_jobs is None else shared_cores(n_workers(self.n_jobs))
-        stream = Stream(self._as_fitted(), self._threshold(false_alarms_per_hour), recording.log, core)
+        stream = Stream(self._as_fitted(), self._policy(false_alarms_per_hour, ignore), recording.log, core)
         yield from follow(stream, recording, notify, stop or threading.Event(), snapshot if snapshots else None)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -231,8 +245,11 @@ class Detector:
         require_rate(rate)
         return threshold_for(rate)
 
-    def _result(self, parts: Sequence[SourceResult], threshold: float) -> Result:
-        result = Result(self.fitted_, threshold, tuple(parts), self.n_jobs)
+    def _policy(self, false_alarms_per_hour: float | None, ignore: Kinds) -> Policy:
+        return Policy(self._threshold(false_alarms_per_hour), kinds_named(ignore, self.pipeline_type.kinds))
+
+    def _result(self, parts: Sequence[SourceResult], policy: Policy) -> Result:
+        result = Result(self.fitted_, policy.threshold, tuple(parts), policy.ignored, self.n_jobs)
         if result.errors:
             raise IncompleteError(result)
         return result

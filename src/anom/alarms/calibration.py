@@ -25,7 +25,6 @@ CERTAIN_PEAKS = 1e9  # so many that a scale is taken as exact
 CORRECTING_PEAKS = 16  # the top peaks of the scores, whose own rate corrects them
 CORRECTING_S = 2400.0  # footage from which that correction counts in full
 LEAST_SPREAD = 0.1  # of those peaks' scores
-YIELDING_BELOW = -1.0  # the score below which minor channels fall twice as fast
 LOWEST_SCORE = -20.0
 
 
@@ -37,7 +36,6 @@ class Tail:
     scale: float
     n_peaks: float  # behind the scale
     score_at_level: float
-    minor: bool = False  # it has only a small share of the false alarms
 
     def __post_init__(self) -> None:
         if not (self.scale > 0 and self.n_peaks > 0):
@@ -62,13 +60,11 @@ class Calibration:
         return np.array([astuple(tail) for tail in self.tails.values()]).T[..., None]
 
     def scores(self, evidence: Evidence) -> Scores:
-        level, scale, n_peaks, score_at_level, minor = self._tail_columns
+        level, scale, n_peaks, score_at_level = self._tail_columns
         excess = (np.array([evidence.readings[kind].values for kind in self.tails]) - level) / scale
         # The scale is only estimated. Averaging over what it might be thickens the tail, most after short training.
         rarity = np.minimum(excess, 0) + n_peaks * np.log1p(np.maximum(excess, 0) / n_peaks)
         scores = score_at_level + rarity / math.log(10)
-        # Well below any threshold, the rarely used channels give way, so that their noise does not order the rows.
-        scores += minor * np.minimum(scores - YIELDING_BELOW, 0)
         scores = scores * self.stretch + self.shift
         if self.taught:
             scores = np.array([relieved(self.taught, evidence, *own) for own in zip(self.tails, scores, strict=True)])
@@ -78,8 +74,6 @@ class Calibration:
     def needed(self, kind: str, threshold: float) -> float:
         """The value from which a channel reaches `threshold`, lessons aside: the reverse of `scores`."""
         tail, score = self.tails[kind], (threshold - self.shift) / self.stretch
-        if tail.minor and score < YIELDING_BELOW:
-            score = (score + YIELDING_BELOW) / 2
         rarity = (score - tail.score_at_level) * math.log(10)
         excess = tail.n_peaks * math.expm1(min(rarity / tail.n_peaks, 50)) if rarity > 0 else rarity
         return tail.level + tail.scale * excess
@@ -109,20 +103,21 @@ def _exponential_top(peaks: ndarray, prior: Prior) -> tuple[float, float, int]:
     n_top = min(math.ceil(len(peaks) * TOP_SHARE), MOST_PEAKS)
     level = max(peaks[-n_top - 1] if len(peaks) > n_top else peaks.min(initial=prior.floor), prior.floor)
     excess = peaks[peaks > level] - level
-    total = excess.sum() + PRIOR_PEAKS * prior.scale
-    return float(level), float(total / (len(excess) + PRIOR_PEAKS)), max(len(excess), 1)
+    n_sure = len(excess) - int(prior.odd_share * len(excess))  # of the others, it is only known that they are higher
+    total = np.minimum(excess, excess[:n_sure].max(initial=0)).sum() + PRIOR_PEAKS * prior.scale
+    return float(level), float(total / (n_sure + PRIOR_PEAKS)), max(len(excess), 1)
 
 
 def calibrate(peaks: Mapping[str, ndarray], priors: Mapping[str, Prior], seconds: float) -> Calibration:
     """Fit each channel's tail to its `peaks` in `seconds` of left-out footage."""
     all_shares = sum(prior.share for prior in priors.values())
-    tails = {}
+    tails, backed_s, seconds = {}, seconds, max(seconds, 1.0)
     for kind, prior in priors.items():
         level, scale, count = _exponential_top(np.sort(peaks[kind]), prior)
-        hourly = count / max(seconds, 1.0) * 3600
+        hourly, scale = count / seconds * 3600, scale * (1 + prior.linger_s / seconds)
         score_at_level = threshold_for(hourly / prior.share * all_shares)
-        tails[kind] = Tail(level, scale, count + PRIOR_PEAKS, score_at_level, minor=prior.share < 1)
-    return Calibration(tails, seconds)
+        tails[kind] = Tail(level, scale, count + PRIOR_PEAKS, score_at_level)
+    return Calibration(tails, backed_s)
 
 
 def corrected(calibration: Calibration, peaks: ndarray) -> Calibration:

@@ -14,6 +14,8 @@ class Prior:
     floor: float  # a value that is plainly normal, even if training never reached it
     doubt: float = math.inf  # nats by which a training peak may be too rare, once the plain incidents have gone
     wariness: float = 0.0  # a tail of so few peaks may be twice as long as it looks, and its top no incident
+    odd_share: float = 0.0  # of a tail's peaks: the top ones, which may be real oddities, and so do not set its scale
+    linger_s: float = 0.0  # from so little training a tail is twice as long: left-out time shows the same people
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Channel:
     piles_up: ClassVar[bool] = (
         False  # its score rises until the offender is gone, so its event shows where it was raised
     )
+    lasting_within: ClassVar[float] = 0.3  # reaches from its event's last place: see `Reading.lasting`
     proof_s: ClassVar[float] = 0.0  # for which its evidence must last, where one bad frame could give it for less
 
     def shortfall(self, model: Any, needed: float) -> str | None:

@@ -36,6 +36,12 @@ class Event:
     def peak_cause(self) -> Cause:
         return min(self.trail, key=lambda cause: abs(cause.time_s - self.peak_s))
 
+    @property
+    def shown_s(self) -> float:
+        """The moment that explains it: its peak, or when something that stays was left, or went down."""
+        shown_s = self.trail[0].shown_s if self.trail else None
+        return self.peak_s if shown_s is None else shown_s
+
     def record(self) -> dict[str, Any]:
         """A row of events.csv."""
         values = vars(self) | dict(zip(("x0", "y0", "x1", "y1"), self.box, strict=True))

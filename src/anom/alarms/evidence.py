@@ -70,6 +70,7 @@ class Cause:
     is_plain: bool = True  # it is plainly more than such a beginning
     is_only_new: bool = False  # it breaks no rule that training shows, and may be a permitted but rare movement
     scene_wide: bool = False  # the evidence is the whole scene's, and `x, y` only its worst place
+    shown_s: float | None = None  # the moment that explains it, if that is an earlier one
     blobs: Blobs | None = None
     drive: Drive | None = None
 
@@ -118,6 +119,9 @@ class Scores:
 
     def __getitem__(self, kind: str) -> ndarray:
         return self._by_channel[self.kinds.index(kind)]
+
+    def worst_but(self, kinds: frozenset[str]) -> ndarray:
+        return self._by_channel[[kind not in kinds for kind in self.kinds]].max(0, initial=-np.inf)
 
     def reaching(self, least: float, suspects: slice) -> list[tuple[int, str, float]]:
         """Each of `suspects` and each kind in which it scores `least` or more, with that score."""

@@ -16,7 +16,6 @@ from anom.common import phrases
 
 AFTERMATH = 4.0  # times `merge_s`, for which what an offence brings with it is still put down to it
 SAME_PLACE, DRIFT_PER_S = 1.0, 3.0  # reaches: from an event's last box, and in a crowd more for each second since
-SAME_SPOT = 0.3  # reaches, within which something that stands has not moved
 UPDATE_EVERY_S = 2.0
 MAX_TRAIL, MAX_IDS = 120, 20  # causes and track ids kept for one event
 AROUND_PEAK_S = 3.0  # within which a trail is never thinned
@@ -54,6 +53,7 @@ class EventRules:
     merge_s: float  # an event ends once it has had no evidence for this long
     reach: float  # see `Model.reach`
     channels: Mapping[str, Channel]
+    ignored: frozenset[str] = frozenset()  # such events are followed, so that all they bring is theirs, but never told
 
     def brings(self, kind: str, other: str) -> bool:
         return kind in self.channels and other in self.channels[kind].brings
@@ -82,6 +82,10 @@ class EventTracker:
     def active(self) -> bool:
         return bool(self._open)
 
+    @property
+    def is_ignoring(self) -> bool:
+        return any(item.event.kind in self.rules.ignored for item in self._open)
+
     def swallowed_kinds(self, time_s: float) -> set[str]:
         """The kinds of evidence that, wherever they are, belong to an open event that fills the scene."""
         kinds = [item.event.kind for item in self._open if time_s - item.own_s <= self.rules.merge_s]
@@ -89,30 +93,35 @@ class EventTracker:
 
     def standing_at(self, kind: str, places: ndarray) -> ndarray:
         """Whether each of `places`, (n, 2), is where an open event of this kind last was."""
-        there = np.zeros(len(places), bool)
+        there, radius = np.zeros(len(places), bool), self.rules.channels[kind].lasting_within * self.rules.reach
         for item in self._open:
             if item.event.kind == kind:
-                there |= np.hypot(*(places - (item.latest.x, item.latest.y)).T) < SAME_SPOT * self.rules.reach
+                there |= np.hypot(*(places - (item.latest.x, item.latest.y)).T) < radius
         return there
 
     def observe(self, row: Row, sightings: list[Sighting], to_input: ToInput = np.asarray) -> tuple[bool, list[Update]]:
         """Whether the row is an alarm or belongs to any event, and the news."""
         self._excused = {key: until_s for key, until_s in self._excused.items() if until_s > row.start_s}
         touched: dict[int, _Open] = {}
+        is_alarm = False
         # Those that are tied to a place claim their events first.
         for sighting in sorted(sightings, key=lambda sighting: (sighting.cause.scene_wide, -sighting.score)):
             forerunner, own = self._forerunner(sighting.cause, row), self._continued(sighting, row)
             if not own and (sighting.cause.is_plain or not forerunner):
                 own = self._opened(sighting, sightings, row, to_input)
-            for item in filter(None, (forerunner, own)):
+            items = list(filter(None, (forerunner, own)))
+            if items:
+                is_alarm |= any(item.event.kind not in self.rules.ignored for item in items)
+            else:
+                is_alarm |= self._is_proven(sighting, row) and sighting.cause.kind not in self.rules.ignored
+            for item in items:
                 self._extend(item, sighting, row, to_input, is_first=item.id not in touched)
                 touched[item.id] = item
         updates = []
         for item in touched.values():
-            if row.end_s - item.told_s >= UPDATE_EVERY_S:
+            if row.end_s - item.told_s >= UPDATE_EVERY_S and item.event.kind not in self.rules.ignored:
                 updates.append(Update("update" if math.isfinite(item.told_s) else "start", item.id, item.event))
                 item.told_s = row.end_s
-        is_alarm = bool(touched) or any(self._is_proven(sighting, row) for sighting in sightings)
         return is_alarm, updates + self.close(row.end_s - self.rules.merge_s)
 
     def wait(self, blind_s: float) -> None:
@@ -124,7 +133,7 @@ class EventTracker:
         """End the events that were last seen before a time."""
         ended = [item for item in self._open if item.seen_s <= before_s + 1e-6]
         self._open = [item for item in self._open if item.seen_s > before_s + 1e-6]
-        return [Update("end", item.id, item.event) for item in ended]
+        return [Update("end", item.id, item.event) for item in ended if item.event.kind not in self.rules.ignored]
 
     def _continued(self, sighting: Sighting, row: Row) -> _Open | None:
         """The open event that a sighting is part of: its own kind's, or else one that recently brought it about."""

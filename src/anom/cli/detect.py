@@ -12,7 +12,7 @@ from anom.cli.results import run_and_save
 @click.argument("model", type=options.FILE)
 @options.inputs
 @options.writing
-@options.false_alarms
+@options.alarms
 @options.reading
 def command(
     model: Path,

@@ -31,6 +31,10 @@ false_alarms = click.option(
     type=click.FloatRange(0, 3600, min_open=True),
     help="How often normal footage may raise an event.  [default: the model's, or 1]",
 )
+ignore = click.option(
+    "--ignore", metavar="KIND", multiple=True, help="Raise no event of this kind. It may be repeated."
+)
+alarms = _together(false_alarms, ignore)
 mask = click.option(
     "--mask", help="What to ignore: a picture that is white there, or JSON polygons in 0-1 coordinates."
 )

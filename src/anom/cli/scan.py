@@ -13,7 +13,7 @@ from anom.cli.results import run_and_save
 @options.inputs
 @options.writing
 @options.learning
-@options.false_alarms
+@options.alarms
 @options.reading
 def command(
     kind: str,

@@ -29,7 +29,7 @@ POLL_S = 0.2
     envvar="ANOM_RECEIVER_CERTIFICATE",
     help="A PEM file to trust for mqtts:// and the webhook: the receiver's own, or its authority's.",
 )
-@options.false_alarms
+@options.alarms
 @options.reading
 def command(
     model: Path,

@@ -12,16 +12,14 @@ from anomcore.resampling import resample
 
 MOST_CLUSTERED = 30  # cuboids for each codeword
 KMEANS_ROUNDS = 15
-LEAST_SPREAD = 1e-3  # a squared distance
 
 
-def nearest(vectors: ndarray, codewords: ndarray) -> tuple[ndarray, ndarray]:
-    """Each vector's nearest codeword and squared distance. In float64, so that batching cannot change the choice."""
+def nearest(vectors: ndarray, codewords: ndarray) -> ndarray:
+    """Each vector's nearest codeword. In float64, so that batching cannot change the choice."""
     vectors, codewords = vectors.astype(float), codewords.astype(float)
     squares = vectors @ (-2 * codewords.T)
     squares += (codewords**2).sum(1)
-    closest = squares.argmin(1)
-    return closest, ((vectors - codewords[closest]) ** 2).sum(1)
+    return squares.argmin(1)
 
 
 @dataclass(frozen=True)
@@ -50,17 +48,15 @@ class Codebook:
 
     classes: ndarray  # lengths, rising
     codewords: tuple[ndarray, ...]  # for each class
-    spreads: ndarray  # each class's mean squared distance in training
     shape_weight: float | None
 
     def __post_init__(self) -> None:
         require_shape(self.classes, len(self.codewords))
-        require_shape(self.spreads, len(self.codewords))
         if not (len(self.classes) and self.classes.dtype.kind == "i" and (np.diff(self.classes, prepend=0) > 0).all()):
             raise ValueError("the codebook's lengths are out of order")
         for length, codewords in zip(self.classes, self.codewords, strict=True):
             require_shape(codewords, None, self.n_context + length)
-            if codewords.dtype != np.float32 or not len(codewords) or (self.spreads <= 0).any():
+            if codewords.dtype != np.float32 or not len(codewords):
                 raise ValueError("the codebook has a bad class")
 
     @property
@@ -70,14 +66,13 @@ class Codebook:
     def __len__(self) -> int:
         return sum(map(len, self.codewords))
 
-    def encode(self, cuboids: Descriptions) -> tuple[ndarray, ndarray]:
-        """Each cuboid's word, and its squared distance from it over what is usual."""
-        words, distances = np.zeros(len(cuboids.lengths), np.int32), np.zeros(len(cuboids.lengths))
+    def encode(self, cuboids: Descriptions) -> ndarray:
+        """Each cuboid's word."""
+        words = np.zeros(len(cuboids.lengths), np.int32)
         first_words = offsets_of(np.array([len(codewords) for codewords in self.codewords]))
         for index, members, vectors in cuboids.by_class(self.classes, self.shape_weight):
-            closest, squares = nearest(vectors, self.codewords[index])
-            words[members], distances[members] = first_words[index] + closest, squares / self.spreads[index]
-        return words, distances
+            words[members] = first_words[index] + nearest(vectors, self.codewords[index])
+        return words
 
 
 def learn_codebook(
@@ -89,7 +84,7 @@ def learn_codebook(
     if len(classes) > n_classes:
         classes = np.unique(np.quantile(cuboids.lengths, (np.arange(n_classes) + 0.5) / n_classes).astype(np.int64))
     random = np.random.default_rng(seed)
-    used, codewords, spreads = [], [], []
+    used, codewords = [], []
     for index, members, vectors in cuboids.by_class(classes, shape_weight):
         share = min(max(round(n_words * len(members) / len(cuboids.lengths)), 1), len(members))
         vectors = vectors[random.permutation(len(vectors))[: MOST_CLUSTERED * share]]
@@ -98,6 +93,4 @@ def learn_codebook(
             centres = kmeans(vectors, share, n_init=1, max_iter=KMEANS_ROUNDS, random_state=seed).cluster_centers_
         used.append(classes[index])
         codewords.append(np.ascontiguousarray(centres, np.float32))
-        _, squares = nearest(vectors, codewords[-1])
-        spreads.append(max(float(squares.mean()), LEAST_SPREAD))
-    return Codebook(np.array(used), tuple(codewords), np.array(spreads), shape_weight)
+    return Codebook(np.array(used), tuple(codewords), shape_weight)

@@ -5,9 +5,12 @@ from functools import cache
 import numpy as np
 from numpy import ndarray
 
-from anom.common.arrays import offsets_of
+from anom.common.arrays import join_records, offsets_of
 from anom.crowd import force
+from anom.crowd.figures import FIGURE, figures_under
 from anom.crowd.flow import flow_in, part_of
+from anom.crowd.stays.stay import STAY
+from anom.crowd.stays.watch import StayWatch
 from anom.picture.background import CELL
 from anom.picture.mask import watched
 from anom.picture.pairs import FramePair
@@ -35,8 +38,15 @@ FIXED_SIZE, N_FIXED = np.array([10, 5, 5]), 30  # the baseline of Mehran, Oyama 
 KNOWN_AFTER_S = 0.001  # its last frame, so that input cut at a window's `known_s` still holds that frame
 
 FEATURES = Features(
-    version=1,
-    layout={"windows": WINDOW, "cuboids": CUBOID, "values": np.dtype("f4")},
+    version=2,
+    layout={
+        "windows": WINDOW,
+        "cuboids": CUBOID,
+        "values": np.dtype("f4"),
+        "figures": FIGURE,
+        "stays": STAY,
+        "n_stays": np.dtype("i4"),
+    },
     constants={
         "area": AREA,
         "cell": CELL,
@@ -84,6 +94,9 @@ class CuboidExtractor:
         self.window, self.hop, self.method, self.profiles, self.ignored = window, hop, method, profiles, ignored
         self._random = np.random.default_rng(seed)
         self._field: force.ForceField | None = None
+        self._watch: StayWatch | None = None
+        self._figures: list[ndarray] = []
+        self._stays: list[ndarray] = []
         self._times: list[float] = []
         self._n_steps = 0
         self._row_start_s = self._known_s = 0.0
@@ -91,7 +104,11 @@ class CuboidExtractor:
         self._parts: list[tuple[ndarray, ndarray, ndarray, ndarray]] = []
 
     def push(self, pair: FramePair) -> None:
-        self._known_s = pair.known_s + KNOWN_AFTER_S
+        self._pair, self._known_s = pair, pair.known_s + KNOWN_AFTER_S
+        if self._watch and self._watch.background is pair.background:
+            self._watch.push(pair)
+        elif self.profiles:
+            self._watch = StayWatch(pair, self.ignored)
         if self._field is None or pair.movers is None:
             self._begin(pair)
             return
@@ -136,6 +153,8 @@ class CuboidExtractor:
         else:
             boxes = adapted_boxes(volume, self.method == "projections")
         self._parts.append((boxes, box_sums(self._motion[frames], boxes), *box_values(volume, boxes, self.profiles)))
+        self._figures.append(figures_under(boxes, self._pair) if self.profiles else np.zeros(len(boxes), FIGURE))
+        self._stays.append(self._watch.rows if self._watch else np.zeros(0, STAY))
         self._windows.append((self._row_start_s, row_end_s, self._known_s, len(boxes)))
         self._row_start_s = row_end_s
 
@@ -152,5 +171,7 @@ class CuboidExtractor:
             cuboids[name] = column
         cuboids["peak_force"], cuboids["length"] = np.maximum.reduceat(values, offsets_of(lengths)[:-1]), lengths
         arrays = {"windows": np.array(self._windows, WINDOW), "cuboids": cuboids, "values": values}
-        self._windows, self._parts = [], []
+        arrays |= {"figures": join_records(self._figures, FIGURE), "stays": join_records(self._stays, STAY)}
+        arrays["n_stays"] = np.array([len(own) for own in self._stays], np.int32)
+        self._windows, self._parts, self._figures, self._stays = [], [], [], []
         return arrays, {}

@@ -1,6 +1,6 @@
 """What is usual at each place under each topic: how much moves there, which way, and how fast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,7 +18,15 @@ LOCAL_DOUBT = 2.0  # cuboids in a bin at which its own speed counts as much as i
 ROW_DOUBT = 0.5  # the share of the mean evidence at which a row's own speed counts as much as the trend
 RIDGE = 0.003  # keeps the trend flat when all movement is in a few rows
 LOWEST_TREND = 0.4  # of the mean speed
-LEAST_SPEED = 0.25  # cells a second
+WALKING = 0.3, 1.4  # the paces that a topic's tempo is learnt from
+TEMPO_DOUBT = 20.0  # cuboids
+LEAST_SPEED = 0.035  # body lengths a second
+
+
+def bins_at(places: ndarray, shape: tuple[int, ...]) -> tuple[ndarray, ndarray]:
+    """The rows and columns in the maps of (n, 2) places in cells."""
+    column, row = np.clip(places / BIN, 0, (shape[1] - 1, shape[0] - 1)).astype(int).T
+    return row, column
 
 
 class Bins(NamedTuple):
@@ -30,10 +38,11 @@ class Bins(NamedTuple):
 
     @classmethod
     def of(cls, seen: Observed, shape: tuple[int, ...]) -> "Bins":
-        n_rows, n_columns = shape
-        column, row = np.minimum(seen.place / BIN, (n_columns - 1, n_rows - 1)).astype(int).T
         across, down = seen.velocity.T
-        return cls(row, column, np.round(np.arctan2(down, across) / (2 * np.pi) * N_HEADINGS).astype(int) % N_HEADINGS)
+        return cls(
+            *bins_at(seen.place, shape),
+            np.round(np.arctan2(down, across) / (2 * np.pi) * N_HEADINGS).astype(int) % N_HEADINGS,
+        )
 
     @property
     def place(self) -> tuple[ndarray, ndarray]:
@@ -47,7 +56,7 @@ class Bins(NamedTuple):
 
 @dataclass(frozen=True)
 class FlowMaps:
-    """Speeds are in cells a second."""
+    """Speeds are in body lengths a second."""
 
     speed: ndarray  # (rows, columns, topics)
     traffic: ndarray  # (rows, columns, headings, topics): seconds of travel seen in training
@@ -83,8 +92,8 @@ def _blurred(array: ndarray, *sigmas: float) -> ndarray:
     return gaussian_filter(array, sigmas, mode=["nearest", "nearest", "wrap", "nearest"][: len(sigmas)])
 
 
-def _perspective(total: ndarray, mass: ndarray, count: ndarray) -> ndarray:
-    """A speed for each row. On level ground it grows steadily down the picture, which fills in unvisited rows."""
+def _by_row(total: ndarray, mass: ndarray, count: ndarray) -> ndarray:
+    """A speed for each row. If nobody was measured it grows down the picture, which fills in unvisited rows."""
     rows = np.linspace(-0.5, 0.5, len(total))
     total, mass, count = (_blurred(array, ROW_SIGMA) for array in (total, mass, count))
     speed, share = total / np.maximum(mass, 1e-9), count / count.sum()
@@ -108,7 +117,7 @@ def usual_speeds(seen: Observed, shape: tuple[int, ...], shares: ndarray, prior:
         for values in (weight * seen.speed, weight, shares * seen.weight)
     )
     if prior is None:
-        prior = np.broadcast_to(_perspective(total.sum(1), mass.sum(1), count.sum(1))[:, None], shape)
+        prior = np.broadcast_to(_by_row(total.sum(1), mass.sum(1), count.sum(1))[:, None], shape)
     total, mass, count = (_blurred(array, SPEED_SIGMA, SPEED_SIGMA) for array in (total, mass, count))
     trust = count / (count + LOCAL_DOUBT)
     return np.maximum(trust * total / np.maximum(mass, 1e-9) + (1 - trust) * prior, LEAST_SPEED)
@@ -125,3 +134,18 @@ def learn_flow_maps(seen: Observed, overall_speed: ndarray, mixtures: ndarray) -
     speed = np.stack([usual_speeds(seen, shape, share, overall_speed) for share in shares], -1)
     movers = seen.total(seen.weight)
     return FlowMaps(speed, traffic, overall_speed, float(max(movers @ movers / movers.sum(), 1)))
+
+
+def with_tempos(maps: FlowMaps, seen: Observed, mixtures: ndarray) -> FlowMaps:
+    """Each topic's speeds, scaled to foretell the pace of those who travel. `mixtures` are by cuboid.
+
+    Maps that share out each cuboid are all too alike, since no mixture is pure. A regression undoes that.
+    """
+    pace = seen.speed / (maps.speed[bins_at(seen.place, maps.shape)] * mixtures).sum(1)
+    weights = seen.travel(pace) * pace + 1e-9
+    centred = mixtures - np.average(mixtures, 0, weights)
+    weighted = centred.T * weights
+    tempos = np.linalg.solve(
+        weighted @ centred + TEMPO_DOUBT * np.eye(maps.n_topics), weighted @ np.log(pace.clip(*WALKING))
+    )
+    return replace(maps, speed=maps.speed * np.exp(tempos - np.average(mixtures @ tempos, weights=weights)))

@@ -1,4 +1,4 @@
-"""The crowd's stages in order: force -> cuboids -> codebook -> LDA -> flow maps -> channels."""
+"""The crowd's stages in order: force -> cuboids -> perspective -> codebook -> LDA -> flow maps -> channels."""
 
 import math
 from collections.abc import Sequence
@@ -14,15 +14,19 @@ from anom.crowd.channels.base import CrowdChannel
 from anom.crowd.cuboids import AREA, FEATURES, CuboidExtractor
 from anom.crowd.model import CrowdModel, learn_model
 from anom.crowd.observed import Observed
+from anom.crowd.perspective import Perspective, learn_perspective
 from anom.crowd.scoring import CrowdScorer
 from anom.crowd.sketches import sketch_model
+from anom.crowd.trails import Trails
 from anom.picture.background import CELL
+from anom.picture.view import View
 from anom.pipeline.blocks import Block, concatenated
 from anom.pipeline.sketch import Sketch
 from anom.pipeline.stages import Pipeline
 
 LONGEST_ROW_S = 0.25
 MOVING_SHARE = 0.3  # of a block's windows; noise stirs only one or two
+STRIDE_S = 1.0  # over which a velocity is averaged, so that a bobbing head does not seem to walk away
 ASSUMED_FPS = 30.0  # where every frame is analysed
 
 
@@ -40,6 +44,7 @@ class CrowdPipeline(Pipeline):
     scoring: str
 
     name = "crowd"
+    kinds = frozenset(channel.kind for own in BY_SCORING.values() for channel in own)
     features = FEATURES
     model_type = CrowdModel
     model_version = 1
@@ -47,7 +52,7 @@ class CrowdPipeline(Pipeline):
     area = AREA
     block_s = 2.0
     stretch_s = 30.0
-    merge_s = 1.5
+    merge_s = 2.0
     shortest_training_s = 5.0
 
     def __post_init__(self) -> None:
@@ -72,10 +77,18 @@ class CrowdPipeline(Pipeline):
             self.window, self.hop, self.rate, self.cuboids, profiles, self.ignored, self.random_state
         )
 
-    def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> CrowdModel | None:
-        assert view_size is not None
-        seen = Observed.of(concatenated([block for run in runs for block in run]))
-        model = learn_model(seen, view_size, self.n_words, self.n_topics, self.words == "motion", self.random_state)
+    def learn(self, runs: list[list[Block]], view: View | None, is_vetted: bool, n_threads: int) -> CrowdModel | None:
+        assert view is not None
+        whole = concatenated([block for run in runs for block in run])
+        flat = Observed.of(whole, Perspective(view.size))
+        trails = Trails()
+        trails.push(flat)
+        velocity, _ = trails.mean("velocity", flat.velocity, flat.weight, STRIDE_S, 1e-9)
+        steps = CELL * velocity * flat.window_s[flat.window, None]
+        seen = Observed.of(whole, learn_perspective(flat.figures, CELL * flat.place, steps, view.size))
+        model = learn_model(
+            seen, view.picture, self.n_words, self.n_topics, self.words == "motion", is_vetted, self.random_state
+        )
         if model is None:
             return None
         return replace(model, channels={channel.kind: channel.learn(model, seen) for channel in self.channel_types})
@@ -85,11 +98,11 @@ class CrowdPipeline(Pipeline):
         return CrowdScorer(model, self.hop / (self.rate or ASSUMED_FPS), longest_row_s)
 
     def moves(self, block: Block) -> bool:
-        seen = Observed.of(block)
+        seen = Observed.of(block, Perspective((0, 0)))
         return bool(np.mean(seen.total(seen.is_moving) > 0) > MOVING_SHARE) if len(seen.windows) else False
 
     def places(self, model: CrowdModel, block: Block) -> ndarray:
-        seen = Observed.of(block)
+        seen = Observed.of(block, model.perspective)
         return seen.place[seen.is_moving] * CELL
 
     def discount(self, block: Block, causes: Sequence[Cause]) -> Block | None:

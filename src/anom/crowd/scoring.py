@@ -7,19 +7,18 @@ from typing import cast
 import numpy as np
 from numpy import ndarray
 
-from anom.alarms.evidence import Blobs, Cause, Evidence, Reading
-from anom.crowd.channels.base import Crowd, CrowdChannel, Moment
-from anom.crowd.channels.hurry import HURRIED_PACE
-from anom.crowd.flow_maps import LEAST_SPEED
+from anom.alarms.evidence import Cause, Evidence, Reading
+from anom.common.arrays import take_or
+from anom.crowd.channels.base import N_TRAITS, Crowd, CrowdChannel, Finding
 from anom.crowd.lineup import N_SUSPECTS, SCENE, Lineup, Suspects
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
+from anom.crowd.trails import Trails
 from anom.picture.background import CELL
 from anom.pipeline.blocks import Block
 
-LIKE_PLACE, LIKE_HEADING = 2.0, 0.9  # reaches, and the chord between two unit headings
-LIKE_SPEED, LIKE_AREA = 0.6, 2.5  # logs of their ratios
-LIKE_HURRYING = 4.0  # cuboids
+TELLING_MEMORY_S, TELLING_DOUBT_S = 0.8, 0.02  # see `Trails.mean`
+LASTING_S = 1.0  # for which a trail must have been telling, to keep an event open
 
 
 class CrowdScorer:
@@ -27,43 +26,52 @@ class CrowdScorer:
 
     def __init__(self, model: CrowdModel, hop_s: float, longest_row_s: float) -> None:
         self._model, self._longest_row_s = model, longest_row_s
+        self._trails = Trails()
         self._channels = cast(dict[str, CrowdChannel], model.channels)
         self._before: tuple[Crowd, dict[str, Suspects]] | None = None  # of the last block
         self._lineups = {
-            kind: Lineup(max(round(channel.span_s / hop_s), 1), channel.prior.floor, model.reach / CELL, hop_s)
+            kind: Lineup(max(round(channel.span_s / hop_s), 1), channel.prior.floor, model.reach / CELL)
             for kind, channel in self._channels.items()
         }
 
     def push(self, block: Block) -> Evidence | None:
         if not len(block.arrays["windows"]):
             return None
-        seen = Observed.of(block)
-        crowd = Crowd(self._model, seen)
+        seen = Observed.of(block, self._model.perspective)
+        crowd = Crowd(self._model, seen, self._trails)
         window, start_s, end_s = self._rows(seen)
         middle = np.array(self._model.size) / 2
-        places = np.vstack([seen.place * CELL, middle])  # the last is for a suspect without a cuboid
-        blames, suspects, readings = {}, {}, {}
+        findings, suspects, readings = {}, {}, {}
         for kind, channel in self._channels.items():
-            finding = channel.measure(crowd)
-            own = self._lineups[kind].push(seen, finding, by_place=not channel.fills_scene)
-            blames[kind], suspects[kind] = finding.blame, own
-            readings[kind] = Reading(own.values[window].ravel(), places[own.cuboids[window].ravel()])
+            subjects, finding = channel.subjects(crowd), _timed(channel, crowd)
+            own = self._lineups[kind].push(subjects, finding, by_place=not channel.fills_scene)
+            findings[kind], suspects[kind], chosen = finding, own, own.subjects[window].ravel()
+            lasting = None if finding.lasted_s is None else take_or(finding.lasted_s, chosen, 0) >= LASTING_S
+            places = np.vstack([subjects.place * CELL, middle])  # the last is for a suspect without a subject
+            readings[kind] = Reading(own.values[window].ravel(), places[chosen], lasting)
         (crowd_before, suspects_before), self._before = self._before or (crowd, suspects), (crowd, suspects)
 
-        @cache  # the scene's worst cuboid is also its first place's
-        def cause_of(kind: str, own_window: int, cuboid: int) -> Cause:
-            return _cause(self._channels[kind], crowd, own_window, blames[kind], cuboid)
+        @cache  # the scene's worst subject is also its first place's
+        def cause_of(kind: str, own_window: int, subject: int) -> Cause:
+            time_s = float(seen.windows["start_s"][own_window] + seen.windows["end_s"][own_window]) / 2
+            if subject >= 0:
+                return self._channels[kind].cause(crowd, own_window, findings[kind], subject, time_s)
+            reason = "the movement that was unusual has stopped"
+            return Cause(time_s, middle[0], middle[1], (0, 0, *self._model.size), kind, reason, time_s)
 
         def explain(suspect: int, kind: str) -> Cause:
             row, rank = divmod(int(suspect), N_SUSPECTS)
-            cause = cause_of(kind, int(window[row]), int(suspects[kind].cuboids[window[row], rank]))
+            cause = cause_of(kind, int(window[row]), int(suspects[kind].subjects[window[row], rank]))
             return replace(cause, scene_wide=True) if rank == SCENE else cause
 
         def traits(kind: str) -> ndarray:
-            own, is_echo = _traits(crowd)[suspects[kind].cuboids], suspects[kind].is_echo
-            before = np.vstack([_traits(crowd_before)[suspects_before[kind].cuboids[-1, SCENE]], own[:-1, SCENE]])
+            now, earlier = (
+                np.vstack([self._channels[kind].traits(own), np.zeros(N_TRAITS)]) for own in (crowd, crowd_before)
+            )
+            own, is_echo = now[suspects[kind].subjects], suspects[kind].is_echo
+            before = np.vstack([earlier[suspects_before[kind].subjects[-1, SCENE]], own[:-1, SCENE]])
             own[is_echo, SCENE] = before[is_echo]
-            return own[window].reshape(-1, own.shape[-1])
+            return own[window].reshape(-1, N_TRAITS)
 
         row = np.repeat(np.arange(len(window)), N_SUSPECTS)
         return Evidence(start_s, end_s, seen.windows["known_s"][window], row, readings, explain, traits)
@@ -77,30 +85,11 @@ class CrowdScorer:
         return window, start_s, start_s + length_s
 
 
-def _traits(crowd: Crowd) -> ndarray:
-    """Each cuboid's place, heading, speed and size, and how many hurry beside it. A last row is for no cuboid."""
-    seen, boxes = crowd.seen, crowd.seen.cuboids
-    speed, area = np.maximum(seen.speed, LEAST_SPEED), (boxes["x1"] - boxes["x0"]) * (boxes["y1"] - boxes["y0"])
-    traits = np.column_stack(
-        [
-            seen.place * CELL / (LIKE_PLACE * crowd.model.reach),
-            seen.velocity / speed[:, None] / LIKE_HEADING,
-            np.log(speed) / LIKE_SPEED,
-            np.log(area) / LIKE_AREA,
-            seen.total(seen.weight * (crowd.pace > HURRIED_PACE))[seen.window] / LIKE_HURRYING,
-        ]
-    )
-    return np.pad(traits, ((0, 1), (0, 0)))
-
-
-def _cause(channel: CrowdChannel, crowd: Crowd, window: int, blame: ndarray, cuboid: int) -> Cause:
-    seen, (width, height) = crowd.seen, crowd.model.size
-    own = slice(seen.offsets[window], seen.offsets[window + 1])
-    time_s = float(seen.windows["start_s"][window] + seen.windows["end_s"][window]) / 2
-    if cuboid < 0:
-        reason = "the movement that was unusual has stopped"
-        return Cause(time_s, width / 2, height / 2, (0, 0, width, height), channel.kind, reason, time_s)
-    verdict, (x, y) = channel.explain(Moment(crowd, own, blame, cuboid)), (seen.place[cuboid] * CELL).tolist()
-    blobs = Blobs(seen.pixel_boxes[own].copy(), seen.cuboids["peak_force"][own].astype(float), verdict.blamed)
-    cause = Cause(time_s, x, y, blobs.blamed_box, verdict.kind, verdict.reason, time_s, blobs=blobs)
-    return replace(cause, grown_from=verdict.grown_from, is_plain=verdict.is_plain)
+def _timed(channel: CrowdChannel, crowd: Crowd) -> Finding:
+    """Its finding, with how long each trail has shown it. So an event goes back to its offender's start, and stays."""
+    finding, trails = channel.measure(crowd), crowd.trails
+    if channel.telling is None:
+        return finding
+    blame, weight = finding.blame[:, None], crowd.seen.weight
+    mean, _ = trails.mean(f"mean {channel.kind}", blame, weight, TELLING_MEMORY_S, TELLING_DOUBT_S)
+    return finding._replace(lasted_s=trails.lasted_s(f"telling {channel.kind}", mean[:, 0] >= channel.telling))

@@ -49,6 +49,7 @@ def summary_of(analysis: Analysis) -> dict[str, Any]:
         "detector": analysis.fitted.pipeline.name,
         "false_alarms_per_hour": float(f"{10**-analysis.threshold:.6g}"),
         "threshold": round(analysis.threshold, 3) + 0.0,
+        "ignored": sorted(analysis.ignored),
         "calibrated_on_s": round(analysis.fitted.calibration.backed_s, 1),
         "readiness": readiness_record(analysis.fitted, analysis.threshold),
         "sources": [log_record(part.log) | {"events": len(part.events)} for part in analysis.sources],

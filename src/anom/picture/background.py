@@ -14,11 +14,15 @@ from anomcore.bodies import changed_cells
 CELL = 4  # analysis pixels along a cell's side
 ALIKE = 8  # grey levels within which a cell is the background
 FOLLOW_PER_S = 10.0  # grey levels by which such a cell follows the light
-CREEP_EVERY_S = 0.5  # a cell that things keep crossing moves by one grey level
+CREEP_EVERY_S = 0.5  # a cell that is unlike the background moves by one grey level
 FIRST_SEEN_S, TRAINED_SEEN_S = 0.3, 1.0  # what the first frame counts for, and the trained view
 SAME_LIGHT = 0.3  # of the cells, that must be alike for the trained view to count
-PATIENCE_S = 60.0  # whatever stands for so long becomes background, unless it is held
+PATIENCE_S = 60.0
 REFRESH_S = 1.0  # of the smaller pictures
+
+
+def by_pixel(cells: ndarray) -> ndarray:
+    return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST)
 
 
 class Background:
@@ -29,6 +33,7 @@ class Background:
     picture : grey, at the analysis size
     stayed_s : by cell, how long something other than the background has stood still there
     held : by cell, 1 where a detector knows that something stands, which must not become background
+    patience_s : whatever else stands for so long does
     """
 
     def __init__(self, grey: ndarray) -> None:
@@ -36,7 +41,7 @@ class Background:
         shape = grey.shape[0] // CELL, grey.shape[1] // CELL
         self.stayed_s, self.held = np.zeros(shape, np.float32), np.zeros(shape, np.uint8)
         self._seen_s = np.full(shape, FIRST_SEEN_S, np.float32)
-        self.age_s = 0.0
+        self.age_s, self.patience_s = 0.0, PATIENCE_S
 
     def recall(self, trained: ndarray) -> None:
         """If the light falls as it did in training, the `trained` picture shows what the first frame hides."""
@@ -68,7 +73,7 @@ class Background:
                 change,
                 self.held if covered is None else self.held | 2 * covered,
             ),
-            *(step_s, PATIENCE_S, ALIKE, follow, creep),
+            *(step_s, self.patience_s, ALIKE, follow, creep),
         )
         if self.age_s // REFRESH_S > earlier_s // REFRESH_S:
             self.replace(self.picture)

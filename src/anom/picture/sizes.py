@@ -1,4 +1,4 @@
-"""How large a vehicle usually looks in each row of the picture."""
+"""How large a vehicle or a person usually looks in each row of the picture, and so how the ground lies."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,16 +12,31 @@ from anom.common.arrays import require_shape
 # A size is the root of a box's area, in analysis pixels.
 N_BANDS, N_BINS = 48, 80  # down the picture, and of sizes
 SMALLEST, BIN = 4.0, 0.05  # the first bin's size, and the step between two bins' logarithms
-SPREAD = 0.3  # of the logarithms of cars' sizes at one place
 N_SLOPES = 24
 STEEPEST = 0.9  # of its size in the middle, that a vehicle may lose up to the top of the traffic
-LIKELY, DOUBT = 0.55, 0.35  # the mean and spread of that loss, over cameras
-DOUBTFUL_LENGTHS = 250.0  # beyond which that counts for ever less
+DOUBTFUL_LENGTHS = 250.0  # beyond which the likely loss counts for ever less
 TOP_SHARE = 0.05  # of the traffic, that lies above its top
 LEAST_DEPTH = 0.2  # of the picture, that is assumed from that top to the middle
 LEAST_SIZE = 10.0
 FIRST_GUESS = 50.0
+FOCAL = 0.65  # the focal length over the width in use: that of a usual lens, of 75 degrees
 LEAST_LENGTHS = 1.0  # that vehicles have been seen to go, in their own lengths
+
+
+def foreshortening(tilt: ndarray | float, width: float) -> ndarray:
+    """Ground in a step down the picture, over that in one across, where things grow by `tilt` of their size a row."""
+    return np.hypot(1, tilt * FOCAL * width)
+
+
+class Bodies(NamedTuple):
+    """What is believed of one sort before any is seen."""
+
+    spread: float  # of the logarithms of their sizes at one place
+    likely_loss: float  # see STEEPEST: its mean and spread over cameras
+    doubt: float
+
+
+CARS, PEOPLE = Bodies(0.3, 0.55, 0.35), Bodies(0.1, 0.25, 0.5)
 
 
 class Usual(NamedTuple):
@@ -31,9 +46,12 @@ class Usual(NamedTuple):
     slope: float = 0.0
     aspect: float = 1.0  # the root of width over height
 
+    def at(self, y: ndarray) -> ndarray:
+        return np.maximum(self.top + self.slope * y, LEAST_SIZE)
+
     def by_row(self, n_rows: int) -> ndarray:
         """(n_rows, 3): the width and height of a box centred there, and the share by which it grows to the next."""
-        size = np.maximum(self.top + self.slope * np.arange(n_rows, dtype=np.float32), LEAST_SIZE)
+        size = self.at(np.arange(n_rows, dtype=np.float32))
         return np.column_stack([size * self.aspect, size / self.aspect, self.slope / size])
 
 
@@ -59,7 +77,7 @@ class Sizes:
         np.add.at(self.tally, ((down * N_BANDS).clip(0, N_BANDS - 1).astype(int), bins), lengths)
         self.log_aspects += float(lengths @ np.log(width / height))
 
-    def usual(self, n_rows: int) -> Usual | None:
+    def usual(self, n_rows: int, bodies: Bodies = CARS) -> Usual | None:
         """The line that most boxes lie near, so that buses, walkers and broken pieces do not sway it."""
         if self.lengths < LEAST_LENGTHS:
             return None
@@ -68,10 +86,11 @@ class Sizes:
         losses = np.linspace(0, STEEPEST, N_SLOPES)
         growths = losses / max(middle - top, LEAST_DEPTH * n_rows)
         nearness = np.maximum(1 + growths[:, None] * (rows - middle), 1 - STEEPEST)
-        near = np.pad(gaussian_filter1d(self.tally, SPREAD / BIN, mode="constant"), ((0, 0), (1, 1)))
+        near = np.pad(gaussian_filter1d(self.tally, bodies.spread / BIN, mode="constant"), ((0, 0), (1, 1)))
         bins = np.round(np.log(nearness) / BIN).astype(int)[..., None] + np.arange(N_BINS)
         votes = near[np.arange(N_BANDS)[:, None], (bins + 1).clip(0, N_BINS + 1)].sum(1)
-        votes *= np.exp(-0.5 * ((losses[:, None] - LIKELY) / DOUBT) ** 2 * min(DOUBTFUL_LENGTHS / self.lengths, 1))
+        surprise = (losses[:, None] - bodies.likely_loss) / bodies.doubt
+        votes *= np.exp(-0.5 * surprise**2 * min(DOUBTFUL_LENGTHS / self.lengths, 1))
         slope, bin_ = np.unravel_index(votes.argmax(), votes.shape)
         size, growth = SMALLEST * np.exp(BIN * bin_), growths[slope]
         aspect = np.exp(np.clip(self.log_aspects / self.lengths / 2, -1, 1))

@@ -7,6 +7,7 @@ from anom.alarms.calibration import LOWEST_SCORE
 from anom.alarms.caution import RELEASE, told
 from anom.alarms.events import Update
 from anom.alarms.evidence import Evidence, Scores, ToInput
+from anom.alarms.policy import Policy
 from anom.alarms.tracking import EventRules, EventTracker, Row, Sighting
 from anom.common.arrays import group_max
 from anom.pipeline.blocks import Block
@@ -21,12 +22,14 @@ ROW = np.dtype([("start_s", "f8"), ("end_s", "f8"), ("score", "f8"), ("alarm", "
 class Judge:
     """Scores one source. It changes nothing in the model."""
 
-    def __init__(self, fitted: Fitted, threshold: float, log: SourceLog) -> None:
+    def __init__(self, fitted: Fitted, policy: Policy, log: SourceLog) -> None:
         self._fitted, self._log = fitted, log
         self._scorer: Scorer | None = None
         self._scored_s = 0.0
         self.check = InputCheck(fitted.pipeline, fitted.model, log)
-        rules = EventRules(threshold, fitted.pipeline.merge_s, fitted.model.reach, fitted.model.channels)
+        rules = EventRules(
+            policy.threshold, fitted.pipeline.merge_s, fitted.model.reach, fitted.model.channels, policy.ignored
+        )
         self.tracker = EventTracker(log.source, rules, log.wall_time)
 
     def push(self, block: Block) -> tuple[ndarray, list[Update]]:
@@ -62,6 +65,11 @@ def judge(
             sightings = _sightings(evidence, scores, index, tracker, proof.doubt)
             rows["alarm"][index], news = tracker.observe(row, sightings, to_input)
             updates += news
+            if tracker.is_ignoring and not rows["alarm"][index]:
+                rows["score"][index] = min(score, rules.threshold - RELEASE)
+    if rules.ignored:
+        heeded = group_max(evidence.row, scores.worst_but(rules.ignored), len(rows), LOWEST_SCORE)
+        rows["score"] = np.minimum(rows["score"], heeded)
     return rows, updates
 
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
+from anom.alarms.policy import Policy
 from anom.common.progress import Progress
 from anom.common.threads import map_in_threads, single_threaded_libraries
 from anom.pipeline.account import settle
@@ -20,14 +21,14 @@ from anom.sources.inputs import Recording
 
 
 def detect(
-    fitted: Fitted, found: list[Recording], threshold: float, n_threads: int, progress: Progress
+    fitted: Fitted, found: list[Recording], policy: Policy, n_threads: int, progress: Progress
 ) -> list[SourceResult]:
     stop = threading.Event()
 
     def run(recording: Recording) -> SourceResult:
         extraction = Extraction(fitted.pipeline, recording.log, fitted.basis.view, fitted.basis.axes)
         blocks = read_blocks(recording, extraction, n_threads > len(found), progress)
-        return _judged(fitted, recording, takewhile(lambda _: not stop.is_set(), blocks), threshold)
+        return _judged(fitted, recording, takewhile(lambda _: not stop.is_set(), blocks), policy)
 
     with single_threaded_libraries:
         try:
@@ -36,19 +37,17 @@ def detect(
             stop.set()
 
 
-def scan(fitting: Fitting, found: list[Recording], threshold: float) -> tuple[Fitted, list[SourceResult]]:
+def scan(fitting: Fitting, found: list[Recording], policy: Policy) -> tuple[Fitted, list[SourceResult]]:
     """Learn from unvetted recordings and judge them. Their features wait in the spool, so each is decoded once."""
     with Spool(fitting.pipeline) as spool:
         view, ranges = fitting.read(found, spool)
         fitted = fitting.learn(found, spool, view, vetted=False)
         with single_threaded_libraries:
-            return fitted, [
-                _judged(fitted, r, spool.read(own), threshold) for r, own in zip(found, ranges, strict=True)
-            ]
+            return fitted, [_judged(fitted, r, spool.read(own), policy) for r, own in zip(found, ranges, strict=True)]
 
 
-def _judged(fitted: Fitted, recording: Recording, blocks: Iterable[Block], threshold: float) -> SourceResult:
-    judge = Judge(fitted, threshold, recording.log)
+def _judged(fitted: Fitted, recording: Recording, blocks: Iterable[Block], policy: Policy) -> SourceResult:
+    judge = Judge(fitted, policy, recording.log)
     rows, updates = [np.zeros(0, ROW)], []
     for group in grouped(blocks):
         scored, news = judge.push(concatenated(group))

@@ -28,6 +28,7 @@ class Analysis:
     fitted: Fitted
     threshold: float
     sources: tuple[SourceResult, ...]
+    ignored: frozenset[str] = frozenset()  # kinds of event
 
     @property
     def events(self) -> list[Event]:

@@ -13,6 +13,7 @@ from anom.alarms.evidence import Cause, Evidence
 from anom.common.params import require_range
 from anom.picture.mask import SIDE
 from anom.picture.pairs import FramePair
+from anom.picture.view import View
 from anom.pipeline.blocks import Block
 from anom.pipeline.sketch import Sketch
 from anom.sources.tables.detections import Detections
@@ -67,6 +68,7 @@ class Pipeline(ABC):
     ignored: ndarray | None  # the mask: see `read_mask`
 
     name: ClassVar[str]
+    kinds: ClassVar[frozenset[str]]  # of event, under any parameters
     features: ClassVar[Features]
     model_type: ClassVar[type]
     model_version: ClassVar[int]  # raised when a model's fields keep their names but change their meaning
@@ -103,8 +105,8 @@ class Pipeline(ABC):
     def extractor(self) -> Extractor: ...
 
     @abstractmethod
-    def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> Model | None:
-        """None if too little moves. `view_size` is the analysis size, if the input is video."""
+    def learn(self, runs: list[list[Block]], view: View | None, is_vetted: bool, n_threads: int) -> Model | None:
+        """None if too little moves. There is a `view` if the input is video."""
 
     @abstractmethod
     def scorer(self, model: Any) -> Scorer: ...

@@ -9,6 +9,7 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.events import Update
+from anom.alarms.policy import Policy
 from anom.common.arrays import join_records
 from anom.errors import InputError
 from anom.picture.pairs import LONGEST_BRIDGE_S
@@ -35,10 +36,10 @@ class Stream:
     rows : the scored rows that the last call completed
     """
 
-    def __init__(self, fitted: Fitted, threshold: float, log: SourceLog, core: AbstractContextManager[Any]) -> None:
+    def __init__(self, fitted: Fitted, policy: Policy, log: SourceLog, core: AbstractContextManager[Any]) -> None:
         self._axes, self._core = fitted.basis.axes, core
         self._extraction = Extraction(fitted.pipeline, log, fitted.basis.view, self._axes, live=True)
-        self._judge, self._cleaner = Judge(fitted, threshold, log), FrameCleaner(log)
+        self._judge, self._cleaner = Judge(fitted, policy, log), FrameCleaner(log)
         self._now_s = -math.inf
         self._untold: list[Update] = []
         self.log, self.sampler, self.require_kind = log, self._extraction.sampler, self._extraction.require_kind

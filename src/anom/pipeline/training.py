@@ -135,7 +135,7 @@ class _Training:
         self._progress("learning", self._n_fits, (self._n_fits // N_FOLDS + 1) * N_FOLDS + 1)
         self._n_fits += 1
         runs, view = runs_of(kept, chosen), self._basis.view
-        return self._pipeline.learn(runs, view.size if view else None, self._n_threads) if runs else None
+        return self._pipeline.learn(runs, view, self._basis.vetted, self._n_threads) if runs else None
 
     def _evidence(self, model: Model, run: list[Block]) -> Evidence | None:
         return self._pipeline.scorer(model).push(replace(concatenated(run), fresh=True, last=True))

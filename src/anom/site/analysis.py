@@ -22,7 +22,7 @@ def analyse(placed: Placed, output: Path) -> str | None:
     if earlier and earlier.purged and (len(earlier.files) > 1 or not files):
         return None if len(files) == len(names) else f"{'part of it' if files else 'it'} is missing; {KEPT}"
 
-    settings = camera.false_alarms_per_hour, stamp(camera.mask), camera.reading
+    settings = camera.false_alarms_per_hour, stamp(camera.mask), camera.reading, *sorted(camera.ignore)
     inputs = digest(*map(stamp, names), stamp(camera.model_path(output)), settings)
     products = output_files(placed.folder, report=True)
     if earlier and earlier.inputs == inputs and all(path.exists() and path.stat().st_size for path in products):
@@ -54,6 +54,6 @@ def analyse(placed: Placed, output: Path) -> str | None:
 def _detect(placed: Placed, output: Path) -> Result:
     detector = load_camera(placed.camera, output, n_jobs=1)
     try:
-        return detector.detect(placed.recording, false_alarms_per_hour=placed.camera.false_alarms_per_hour)
+        return detector.detect(placed.recording, **placed.camera.alarm_settings(detector))
     except IncompleteError as error:
         return error.result

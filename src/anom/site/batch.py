@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from anom.alarms.policy import Kinds
 from anom.common import forms, guard
 from anom.common.progress import Progress, silent
 from anom.errors import InputError
@@ -25,9 +26,10 @@ def run_site(
     n_jobs: int | None = None,
     progress: Progress = silent,
     warn: Callable[[str], None] = lambda text: None,
+    ignore: Kinds = (),
 ) -> list[str]:
     """Returns what went wrong. The index is written even if the workers are lost."""
-    cameras, output = read_site(site), output.resolve()
+    cameras, output = read_site(site, ignore), output.resolve()
     guard.require_writable({output / "index.html": forms.PAGE})
     hire: Hire = partial(cluster_workers, scheduler, warn) if scheduler else partial(local_workers, n_jobs)
     errors: list[str] = []

@@ -8,10 +8,15 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from anom.alarms.policy import Kinds, kinds_named
+from anom.crowd.pipeline import CrowdPipeline
+from anom.detector import Detector
 from anom.errors import InputError, describe
 from anom.sources.options import ReadOptions
 from anom.sources.secrets import is_url
+from anom.traffic.pipeline import TrafficPipeline
 
+KINDS = CrowdPipeline.kinds | TrafficPipeline.kinds
 READING = get_type_hints(ReadOptions)
 SETTINGS: dict[str, Any] = {
     "detector": str,
@@ -21,6 +26,7 @@ SETTINGS: dict[str, Any] = {
     "recordings": str | list,
     "source": str,
     "false_alarms_per_hour": float,
+    "ignore": str | list,
     **READING,
 }
 
@@ -37,15 +43,24 @@ class Camera:
     recordings: tuple[str, ...] = ()
     source: str | None = None
     false_alarms_per_hour: float | None = None
+    ignore: frozenset[str] = frozenset()  # kinds of event, of either detector
     reading: dict[str, Any] = field(default_factory=dict)
+
+    def alarm_settings(self, detector: Detector) -> dict[str, Any]:
+        """Keywords for its detector's methods."""
+        return {
+            "false_alarms_per_hour": self.false_alarms_per_hour,
+            "ignore": self.ignore & detector.pipeline_type.kinds,
+        }
 
     def model_path(self, folder: Path) -> Path:
         """`folder` is the site's output folder."""
         return Path(self.model) if self.model else folder / self.name / "model.anom"
 
 
-def read_site(path: Path) -> list[Camera]:
-    """Paths in the file are relative to its folder."""
+def read_site(path: Path, ignore: Kinds = ()) -> list[Camera]:
+    """Paths in the file are relative to its folder. Every camera also ignores the kinds in `ignore`."""
+    everywhere = kinds_named(ignore, KINDS)
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         cameras = content.get("cameras")
@@ -53,12 +68,12 @@ def read_site(path: Path) -> list[Camera]:
             raise InputError("a site is made of tables such as [cameras.gate], and nothing else")
         if len({name.casefold() for name in cameras}) < len(cameras):
             raise InputError("two cameras' names differ only in case")
-        return [_camera(name, settings, path.resolve().parent) for name, settings in cameras.items()]
+        return [_camera(name, settings, path.resolve().parent, everywhere) for name, settings in cameras.items()]
     except (ValueError, OSError) as error:
         raise InputError(f"{path}: {describe(error)}") from None
 
 
-def _camera(name: str, settings: Any, base: Path) -> Camera:
+def _camera(name: str, settings: Any, base: Path, ignore: frozenset[str]) -> Camera:
     if not re.fullmatch(r"\w([\w .-]*\w)?", name) or not isinstance(settings, dict):
         raise InputError(f"camera {name!r} must be a table, named with letters, digits, spaces, dots and dashes")
     for key, value in settings.items():
@@ -84,6 +99,7 @@ def _camera(name: str, settings: Any, base: Path) -> Camera:
             own[key] = tuple(map(located, [value] if isinstance(value, str) else value))
         elif key in ("model", "source", "mask") and isinstance(value, str):
             own[key] = located(value)
+    own["ignore"] = ignore | kinds_named(own.get("ignore", ()), KINDS)
     return Camera(name, reading=reading, **own)
 
 

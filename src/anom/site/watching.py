@@ -95,16 +95,17 @@ def site_cameras(
     site: Path, folder: Path | None, n_jobs: int | None, settings: dict[str, Any], warn: Warn
 ) -> list[Watched]:
     """The cameras that have a source. Models are trained if need be."""
-    watched = []
-    for camera in (camera for camera in read_site(site) if camera.source):
+    watched, settings = [], dict(settings)
+    for camera in (camera for camera in read_site(site, settings.pop("ignore", ())) if camera.source):
         if camera.train:
             if folder is None:
                 raise InputError(f"{site}: camera {camera.name} must be trained: give -o DIR to keep its model in")
             if error := train_camera(camera, folder.resolve()):
                 warn(f"{camera.name}: training: {error}")
         reading = {key: value for key, value in camera.reading.items() if key not in NOT_FOR_WATCHING}
-        own = {"false_alarms_per_hour": camera.false_alarms_per_hour, **reading, **settings}
-        watched.append(Watched(camera.name, load_camera(camera, folder or Path(), n_jobs), str(camera.source), own))
+        detector = load_camera(camera, folder or Path(), n_jobs)
+        own = camera.alarm_settings(detector) | reading | settings
+        watched.append(Watched(camera.name, detector, str(camera.source), own))
     if not watched:
         raise InputError(f"{site}: no camera has a source to watch")
     return watched

@@ -35,7 +35,15 @@ CONSTANTS = {
 # What the view lacks.
 UNSEEN = {"specks": np.zeros((6, 8)), "n_speck_checks": 0, "sizes": {"tally": np.zeros((48, 80)), "log_aspects": 0.0}}
 SLOW_SHARE = 0.6
-VERSIONS = {"crowd": 1, "traffic": 2}  # of the features, once migrated
+VERSION = 2  # of the features, once migrated
+FIGURE = np.dtype(
+    [
+        (name, "f4")
+        for name in ["x0", "y0", "x1", "y1", "area", "girth", "low_girth", "low_share", "flatness", "clarity"]
+    ]
+)
+STAY_FIELDS = "x0 y0 x1 y1 area length thickness tilt stayed_s posed_s left_s alone_s life is_moved"
+STAY = np.dtype([("number", "i4"), *((name, "f4") for name in STAY_FIELDS.split())])
 BARE_POINT = np.dtype([("time_s", "f8"), ("x", "f8"), ("y", "f8"), ("track", "i4"), ("user", "i4")])
 BOXED_POINT = np.dtype([*BARE_POINT.descr, ("width", "f4"), ("height", "f4")])
 UNNAMED_CUBOID = np.dtype([("box", "i2", 6), ("motion", "f4", 4), ("force", "f4"), ("length", "i4")])
@@ -56,6 +64,11 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
     arrays = file.build(dict[str, ndarray], memory["arrays"])
     if "cuboids" in arrays and arrays["cuboids"].dtype == UNNAMED_CUBOID:
         arrays["cuboids"] = arrays["cuboids"].view(NAMED_CUBOID)
+    lengths = file.build(dict[str, ndarray], memory["lengths"])
+    if "cuboids" in arrays:  # no figure was measured, and nothing that stays was followed
+        lengths |= {"figures": lengths["cuboids"], "stays": 0 * lengths["windows"], "n_stays": lengths["windows"]}
+        arrays |= {"figures": np.zeros(len(arrays["cuboids"]), FIGURE), "stays": np.zeros(0, STAY)}
+        arrays["n_stays"] = np.zeros(len(arrays["windows"]), np.int32)
     if "points" in arrays and arrays["points"].dtype == BARE_POINT:
         arrays["points"] = require_fields(arrays["points"], BOXED_POINT)
     if params.get("rate"):
@@ -67,8 +80,8 @@ def migrated(header: dict[str, Any], file: Reader) -> dict[str, Any]:
         "params": params,
         "mask": header["ignored"],
         "view": header["view"] and header["view"] | UNSEEN,
-        "features": {"version": VERSIONS[header["detector"]], "constants": CONSTANTS[header["detector"]]},
-        "sample": {"axes": memory["axes"], "blocks": blocks, "arrays": arrays, "lengths": memory["lengths"]},
+        "features": {"version": VERSION, "constants": CONSTANTS[header["detector"]]},
+        "sample": {"axes": memory["axes"], "blocks": blocks, "arrays": arrays, "lengths": lengths},
         "vetted": True,
         "lessons": lessons,
     }

@@ -23,7 +23,7 @@ class Incident:
     end_s: float = 0.0
     track_ids: list[int] = field(default_factory=list)
     path: list[tuple[float, float, float]] = field(default_factory=list)  # time, x, y
-    length_s: float = 20.0  # of a stall
+    length_s: float = 20.0  # of a stall, a fall or a loiterer's stay
 
 
 def fine(*values: float) -> tuple[int, ...]:

@@ -2,35 +2,21 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.synthetic.common import SHIFT, Incident, fine, textured
+from anom.synthetic.common import Incident, textured
+from anom.synthetic.walkers import CAMERA_M, FOCAL, HEIGHT, HORIZON, WIDTH, Walker
 
-WIDTH, HEIGHT = 320, 240
 LANES = ((8.2, 10.0, 1), (11.5, 14.0, -1))  # nearest and farthest distance in metres, and direction
 LAWN_M = 23.0
-FOCAL, CAMERA_M, HORIZON = 215.0, 8.6, -2.0
 ARRIVALS_PER_S = 0.55  # in each lane
-LENGTHS_S = {"running": 4.0, "fast_mover": 4.0, "counter_flow": 8.0, "intrusion": 8.0, "jam": 14.0}
-
-
-@dataclass
-class _Person:
-    x: float
-    z: float
-    vx: float
-    shirt: tuple[int, ...]
-    stride: float
-    vz: float = 0.0
-    incident: Incident | None = None
-
-    @property
-    def feet(self) -> tuple[float, float]:
-        return WIDTH / 2 + FOCAL * self.x / self.z, HORIZON + FOCAL * CAMERA_M / self.z
+LENGTHS_S = {"running": 4.0, "fast_mover": 4.0, "counter_flow": 8.0, "intrusion": 8.0, "jam": 14.0, "odd_shape": 8.0}
+STAYS = {"left_object": -1.0, "loitering": 2.0, "fall": -3.0}  # metres across, where each stays for its `length_s`
+MIDDLE_M = {"bag": 0.2, "cart": 0.5}
+STAYING_M, WALKING, OWNER_S, FALLING_S = 10.3, 1.3, 5.0, 0.7
 
 
 def _edge(z: float) -> float:
@@ -59,24 +45,19 @@ def _ground(seed: int) -> ndarray:
     return textured(picture, seed, 4)
 
 
-def _draw(picture: ndarray, person: _Person) -> None:
-    (x, y), size = person.feet, FOCAL / person.z
-    swing, width = 0.28 * size * math.sin(person.stride), max(round(0.13 * size), 1)
-    for side in (-1, 1):
-        cv2.line(picture, fine(x, y - 0.85 * size), fine(x + side * swing, y), (38, 42, 60), width, cv2.LINE_AA, SHIFT)
-    cv2.ellipse(
-        picture,
-        fine(x, y - 1.15 * size),
-        fine(0.24 * size, 0.38 * size),
-        0,
-        0,
-        360,
-        person.shirt,
-        -1,
-        cv2.LINE_AA,
-        SHIFT,
-    )
-    cv2.circle(picture, fine(x, y - 1.64 * size), fine(0.13 * size)[0], (96, 66, 50), -1, cv2.LINE_AA, SHIFT)
+def _act(actor: Walker, incident: Incident, now: float, step_s: float) -> list[Walker]:
+    """For one who stops at the `start_s` of an incident. Returns what he puts down."""
+    stopped_s = now - incident.start_s
+    if not 0 <= stopped_s < (OWNER_S if incident.kind == "left_object" else incident.end_s - incident.start_s):
+        actor.vx, actor.lean = WALKING, 0.0
+    elif incident.kind == "fall":
+        actor.vx, actor.lean = 0.0, min(stopped_s / FALLING_S, 1) * 1.5
+    else:
+        actor.vx, actor.stride = 0.06 * math.sin(1.3 * stopped_s), 0.3  # he sways
+    if incident.kind == "left_object" and stopped_s - step_s < OWNER_S / 2 <= stopped_s:
+        actor.incident = None
+        return [Walker(actor.x - 0.45, actor.z, 0.0, (50, 40, 36), 0.0, incident=incident, shape="bag")]
+    return []
 
 
 def walkway(
@@ -84,15 +65,16 @@ def walkway(
 ) -> Iterator[ndarray]:
     """RGB pictures. `scene` picks the buildings. With `tide_s`, both lanes run one way, and turn round that often."""
     random, ground = np.random.default_rng(seed), _ground(scene)
-    people: list[_Person] = []
+    people: list[Walker] = []
     for incident in incidents:
-        incident.end_s = incident.start_s + LENGTHS_S[incident.kind]
+        incident.end_s = incident.start_s + LENGTHS_S.get(incident.kind, incident.length_s)
+    actors: list[tuple[Walker, Incident]] = []
 
-    def arrive(z: float, vx: float, start: float = 1.0) -> _Person:
+    def arrive(z: float, vx: float, start: float = 1.0) -> Walker:
         shirt = tuple(
             random.permutation([random.integers(10, 60), random.integers(20, 110), random.integers(40, 200)]).tolist()
         )
-        people.append(_Person(-math.copysign(_edge(z), vx) * start, z, vx, shirt, random.uniform(0, 6)))
+        people.append(Walker(-math.copysign(_edge(z), vx) * start, z, vx, shirt, random.uniform(0, 6)))
         return people[-1]
 
     for frame in range(-20 * fps, round(seconds * fps)):
@@ -111,23 +93,34 @@ def walkway(
                 for person in people:
                     angle = math.atan2(person.z - 11, person.x) + random.normal(0, 0.3)
                     person.vx, person.vz = 4.2 * math.cos(angle), 1.5 * math.sin(angle)
-            elif kind != "jam":
+            elif kind != "jam" and kind not in STAYS:
                 z, vx = {
                     "fast_mover": (9.2, 3.8),
                     "counter_flow": (9.0, -1.3 * (tide or 1)),
                     "intrusion": (LAWN_M, 1.4),
+                    "odd_shape": (9.2, WALKING),
                 }[kind]
-                arrive(z, vx, 0.9).incident = incident
+                offender = arrive(z, vx, 0.9)
+                offender.incident, offender.shape = incident, "cart" if kind == "odd_shape" else "person"
+        for incident in (own for own in incidents if own.kind in STAYS):
+            if now - 1 / fps < incident.start_s - (STAYS[incident.kind] + _edge(STAYING_M)) / WALKING <= now:
+                actors.append((arrive(STAYING_M, WALKING), incident))
+                people[-1].incident = incident
+        for actor, incident in actors:
+            people += _act(actor, incident, now, 1 / fps)
         for person in people:
             person.x += slowing * person.vx / fps
             person.z += slowing * person.vz / fps
             person.stride += slowing * 4.2 * math.hypot(person.vx, person.vz) ** 0.7 / fps
             if person.incident:
-                person.incident.path.append((now, person.feet[0], person.feet[1] - FOCAL / person.z))
-                person.incident.end_s = max(person.incident.end_s, now)
+                person.incident.path.append(
+                    (now, person.feet[0], person.feet[1] - MIDDLE_M.get(person.shape, 1) * FOCAL / person.z)
+                )
+                if person.incident.kind not in STAYS or person.shape == "bag":
+                    person.incident.end_s = max(person.incident.end_s, now)
         people[:] = [person for person in people if abs(person.x) <= _edge(person.z) and person.z > 6]
         if frame >= 0:
             picture = ground.copy()
             for person in sorted(people, key=lambda person: -person.z):
-                _draw(picture, person)
+                person.draw(picture)
             yield picture

@@ -60,6 +60,10 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def merged(self, n_docs: int) -> "Corpus":
+        """Each run of so many documents as one."""
+        return Corpus(self.words, np.append(self.offsets[:-1:n_docs], self.offsets[-1]), self.n_words)
+
     def thinned(self, most_tokens: int) -> "Corpus":
         """Documents at even steps, with about `most_tokens` at most."""
         return self.select(np.arange(len(self)) % (len(self.words) // most_tokens + 1) == 0)

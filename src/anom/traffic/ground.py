@@ -10,11 +10,11 @@ import numpy as np
 from numpy import ndarray
 
 from anom.common.arrays import run_starts
+from anom.picture.sizes import foreshortening
 from anom.traffic.words.tokens import Motion
 
 FARTHEST = 2.7  # times the distance of the middle, beyond which a pixel is too much ground to judge by
 FOOT = 0.4  # of a box's height below its centre, where its vehicle stands
-FOCAL = 0.65  # the focal length over the width that traffic fills: that of a usual lens, of 75 degrees
 CLEAR_SIZE = 16.0  # pixels: the root of a box's area, from which the built-in tracker tells one lane from the next
 LEAST_CLEAR = 0.47  # of that size, below which nothing is judged
 N_TILTS = 24  # that are tried
@@ -104,9 +104,7 @@ def learn_ground(points: ndarray, is_video: bool) -> Ground:
     clear = float(min(CLEAR_SIZE / size, 1)) if is_video and has_boxes else 0.0
     flat = Ground((float(left + right) / 2, float(np.median(y))), foot=foot, clear=clear)
     tilts = np.linspace(0, 1, N_TILTS, endpoint=False) / max(flat.middle[1] - top, 1e-9)
-    grounds = [
-        replace(flat, tilt=float(tilt), stretch=float(np.hypot(1, tilt * FOCAL * (right - left)))) for tilt in tilts
-    ]
+    grounds = [replace(flat, tilt=float(tilt), stretch=float(foreshortening(tilt, right - left))) for tilt in tilts]
     velocity, source, y, fragment = motion.velocity[moving][telling], source[telling], y[telling], fragment[telling]
 
     def misfit(ground: Ground) -> float:

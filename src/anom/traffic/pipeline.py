@@ -10,6 +10,7 @@ from numpy import ndarray
 from anom.alarms.evidence import Cause
 from anom.common.arrays import take_or
 from anom.common.params import require_choice, require_range
+from anom.picture.view import View
 from anom.pipeline.blocks import Block
 from anom.pipeline.sketch import Sketch
 from anom.pipeline.stages import Pipeline
@@ -27,6 +28,7 @@ from anom.traffic.behaviours.movements import learn_movements
 from anom.traffic.behaviours.routes import trace_routes
 from anom.traffic.channels import BY_SCORING
 from anom.traffic.channels.base import TrafficChannel
+from anom.traffic.channels.odd_clip import UNEXPLAINED
 from anom.traffic.ground import Ground, learn_ground
 from anom.traffic.model import TrafficModel, watched
 from anom.traffic.phases.clip_fit import clip_documents, find_clip_categories
@@ -62,6 +64,7 @@ class TrafficPipeline(Pipeline):
     scoring: str
 
     name = "traffic"
+    kinds = frozenset({UNEXPLAINED, *(channel.kind for own in BY_SCORING.values() for channel in own)})
     features = FEATURES
     model_type = TrafficModel
     model_version = 1
@@ -90,11 +93,11 @@ class TrafficPipeline(Pipeline):
     def extractor(self) -> PointExtractor:
         return PointExtractor(self.ignored)
 
-    def learn(self, runs: list[list[Block]], view_size: tuple[int, int] | None, n_threads: int) -> TrafficModel | None:
+    def learn(self, runs: list[list[Block]], view: View | None, is_vetted: bool, n_threads: int) -> TrafficModel | None:
         timeline, north_up, smooth = Timeline.of(runs), runs[0][0].axes in ("map", "degrees"), self.words == "smooth"
-        points, is_video = timeline.points, view_size is not None
+        points, is_video = timeline.points, view is not None
         grid = None if is_video else self._grid_for(points)
-        extent = (0.0, 0.0, *view_size) if view_size else grid.extent if grid else None
+        extent = (0.0, 0.0, *view.size) if view else grid.extent if grid else None
         if extent is None:
             return None
         points = watched(points, self.ignored, extent, north_up, is_video)

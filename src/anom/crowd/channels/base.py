@@ -2,22 +2,23 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Protocol, Self
 
-import numpy as np
 from numpy import ndarray
 
 from anom.alarms.channel import Channel
-from anom.common import phrases
+from anom.alarms.evidence import Cause
 from anom.common.arrays import group_max
 from anom.common.phrases import seen_in
 from anom.crowd.flow_maps import Bins
-from anom.crowd.model import CrowdModel
+from anom.crowd.model import CrowdModel, lately
 from anom.crowd.observed import Observed
-from anom.picture.background import CELL
+from anom.crowd.stays.stayers import Stayers
+from anom.crowd.trails import Trails
 
 FOLDING_PASSES = 3
-SHARED_BLAME = 0.5  # of the worst cuboid's blame, from which another is blamed too
+N_TRAITS, LIKE_PLACE, LIKE_AREA = 7, 2.0, 2.5  # see `Evidence.traits`; reaches, and the log of a ratio
 
 
 def too_few(model: CrowdModel, lesson: str) -> str:
@@ -27,11 +28,11 @@ def too_few(model: CrowdModel, lesson: str) -> str:
 class Crowd:
     """A block's cuboids beside what their window's topics lead one to expect at their place. Arrays are by cuboid."""
 
-    def __init__(self, model: CrowdModel, seen: Observed) -> None:
-        self.model, self.seen = model, seen
-        self.corpus, self.word_distance = model.corpus(seen)
-        mixtures, self.word_chance = model.topics.fold_in(self.corpus, FOLDING_PASSES)
-        self.mixture = mixtures[seen.window]  # (n, topics)
+    def __init__(self, model: CrowdModel, seen: Observed, trails: Trails) -> None:
+        trails.push(seen)
+        self.model, self.seen, self.trails, self.words = model, seen, trails, model.vocabulary.encode(seen, trails)
+        mixtures, self.word_chance = model.topics.fold_in(self.words.corpus, FOLDING_PASSES)
+        self.mixture = lately(mixtures, seen, trails)  # (n, topics)
         self.bins = Bins.of(seen, model.maps.shape)
         self.usual_speed = (model.maps.speed[self.bins.place] * self.mixture).sum(1)
         self.pace = seen.speed / self.usual_speed
@@ -39,54 +40,39 @@ class Crowd:
         self.spot = seen.place @ (1, 1j)
         self.movers = seen.total(seen.weight)  # by window
 
+    @cached_property
+    def stayers(self) -> Stayers:
+        return self.model.stayers(self.seen)
+
 
 class Finding(NamedTuple):
     values: ndarray  # by window, higher where more abnormal
-    blame: ndarray  # by cuboid: its part in its window's value
+    blame: ndarray  # by subject: its part in its window's value
+    lasted_s: ndarray | None = None  # by subject: for how long that has been telling
 
     @classmethod
-    def of_worst(cls, crowd: Crowd, blame: ndarray) -> "Finding":
+    def of_worst(cls, crowd: Crowd, blame: ndarray, least: float = 0.0) -> "Finding":
         """Each window is as abnormal as its worst cuboid."""
-        return cls(group_max(crowd.seen.window, blame, len(crowd.seen.windows)), blame)
+        return cls(group_max(crowd.seen.window, blame, len(crowd.seen.windows), least), blame)
 
 
-class Moment:
-    """One window's cuboids, as a channel explains them. `worst` is the suspect's cuboid, among the block's."""
+class Subjects(Protocol):
+    """Cuboids or stays."""
 
-    def __init__(self, crowd: Crowd, own: slice, blame: ndarray, worst: int) -> None:
-        model, seen, place = crowd.model, crowd.seen, crowd.seen.place[worst]
-        self.blame, self.pace = blame[own], crowd.pace[own]
-        self.velocity, self.weight = seen.velocity[own], seen.weight[own]
-        self.worst = worst - own.start
-        self.nearby = np.abs(crowd.spot[own] - crowd.spot[worst]) <= model.reach / CELL
-        (x, y), (width, height) = place.tolist(), model.size
-        self.where = phrases.region(x * CELL / width, y * CELL / height)
-        self.training = seen_in(model)
+    @property
+    def offsets(self) -> ndarray:
+        """Window i has those from offsets[i] to offsets[i + 1]."""
 
-    def with_worst(self, blamed: ndarray) -> ndarray:
-        blamed = blamed.copy()
-        blamed[self.worst] = True
-        return blamed
-
-    def most_blamed(self, among: ndarray | bool = True) -> ndarray:
-        return self.with_worst((self.blame > SHARED_BLAME * self.blame[self.worst]) & among)
-
-    def way(self, blamed: ndarray, reverse: bool = False) -> str:
-        """Such as "left to right"."""
-        return phrases.direction(*((-1.0 if reverse else 1.0) * blamed @ self.velocity).tolist())
-
-
-class Verdict(NamedTuple):
-    kind: str
-    blamed: ndarray  # whether each of the moment's cuboids is
-    reason: str
-    grown_from: str | None = None  # for these two, see `Cause`
-    is_plain: bool = True
+    @property
+    def place(self) -> ndarray: ...
 
 
 @dataclass(frozen=True)
 class CrowdChannel(Channel, ABC):
-    span_s: ClassVar[float]  # over which its evidence is averaged
+    lasting_within = 0.8
+
+    span_s: ClassVar[float] = 0.0  # over which the whole scene's evidence is averaged
+    telling: ClassVar[float | None] = None  # the blame from which an offender is still at it, once it has an event
     spoils_training: ClassVar[bool] = True  # seconds that hold such an incident must not be learnt from
 
     @classmethod
@@ -98,4 +84,12 @@ class CrowdChannel(Channel, ABC):
     def measure(self, crowd: Crowd) -> Finding: ...
 
     @abstractmethod
-    def explain(self, moment: Moment) -> Verdict: ...
+    def subjects(self, crowd: Crowd) -> Subjects:
+        """Those whom it blames."""
+
+    @abstractmethod
+    def cause(self, crowd: Crowd, window: int, finding: Finding, subject: int, time_s: float) -> Cause: ...
+
+    @abstractmethod
+    def traits(self, crowd: Crowd) -> ndarray:
+        """(n_subjects, N_TRAITS)"""

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from anom.crowd.channels.base import Moment, Verdict
+from anom.crowd.channels.moving import HURRIED_PACE, Moment, Verdict
 
-HURRIED_PACE = 1.5  # times the usual speed
 LEAST_WEIGHT = 0.4  # of a cuboid that counts as someone
-PLAIN_OTHERS, PLAIN_SHARE = 2, 0.4  # cuboids away from the worst that hurry, and their share, in a plain panic
+PLAIN_OTHERS, PLAIN_SHARE = 2, 0.4  # people away from the worst who hurry, and their share, in a plain panic
+JOSTLING_SHARE = 0.25
 TOGETHER = 0.7  # the length of their summed velocity over their summed speeds
 
 
 def explain_hurry(moment: Moment, is_jostling: bool) -> Verdict:
-    """If the scene `is_jostling`, one other person in a hurry makes it "people". Else it must be plain."""
+    """If the scene `is_jostling`, fewer others in a hurry make it "people". Else it must be plain."""
     halfway = (1 + moment.pace[moment.worst]) / 2
     hurrying = (moment.pace > min(halfway, HURRIED_PACE)) & (moment.weight > LEAST_WEIGHT)
-    others = moment.weight[hurrying & ~moment.nearby]
-    is_plain = len(others) >= PLAIN_OTHERS and bool(others.sum() >= PLAIN_SHARE * moment.weight[~moment.nearby].sum())
-    many = is_plain or (is_jostling and len(others) > 0)
+    others, away = hurrying & ~moment.nearby, ~moment.nearby
+    share = moment.weight[others].sum() / max(moment.weight[away].sum(), 1e-9)
+    is_plain = moment.n_people(others) >= PLAIN_OTHERS and bool(share >= PLAIN_SHARE)
+    many = is_plain or (is_jostling and others.any() and share >= JOSTLING_SHARE)
     blamed = moment.with_worst(hurrying if many else hurrying & moment.nearby)
     way, speed = moment.way(blamed), f"{moment.pace[blamed].max():.1f} times the usual speed"
     if not many:

@@ -8,22 +8,29 @@ from numpy import ndarray
 
 from anom.alarms.channel import Prior
 from anom.common.arrays import require_shape
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict, too_few
+from anom.crowd.channels.base import Crowd, Finding, too_few
+from anom.crowd.channels.moving import Moment, MoverChannel, Verdict
+from anom.crowd.flow_maps import PLACE_SIGMA, bins_at
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
+from anom.picture.background import CELL
 
 QUIET_SHARE = 0.1  # of the usual visits, at which a place is neither used nor shunned
 PLAIN_TRAVEL = 0.85  # see `Observed.travel`, for someone who walks where people are seldom seen
-UNSEEN_S = 0.001  # what a place that training never saw counts for
+SPELL_S = 20.0
+TRODDEN = np.log(QUIET_SHARE)  # the rarity of the usual place
+CUT_OFF = 0.5
+MEMORY_S, DOUBT_S = 1.0, 0.15  # see `Trails.mean`
+UNSEEN_S, PAVED_S = 0.001, 0.05  # what a place that training never saw counts for, and if it is paved
 
 
 @dataclass(frozen=True)
-class Intrusion(CrowdChannel):
+class Intrusion(MoverChannel):
     kind = "intrusion"
     title = "people where nobody goes"
     prior = Prior(share=0.5, scale=0.33, floor=0.5)
-    brings = "counter_flow", "unusual"
-    span_s = 1.2
+    brings = ("counter_flow",)
+    proof_s, telling = 0.55, 0.5
     spoils_training = False  # a path that is used at all is not forbidden
 
     rarity: ndarray  # (rows, columns): how much less a bin is visited than those where people usually are, in nats
@@ -33,15 +40,30 @@ class Intrusion(CrowdChannel):
 
     @classmethod
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:
-        visits = model.maps.traffic.sum((2, 3))
+        """Each place's busiest spell is left out, so that one trespasser does not make it a path."""
+        from scipy.ndimage import gaussian_filter
+
+        shape, places = model.maps.shape, bins_at(seen.place, model.maps.shape)
+        seconds = seen.travel(seen.speed / model.maps.overall_speed[places]) * seen.window_s[seen.window]
+        half_spell = (np.cumsum(seen.window_s)[seen.window] / (SPELL_S / 2)).astype(int)
+        by_time = np.zeros((half_spell.max() + 2, *shape), np.float32)
+        np.add.at(by_time, (half_spell, *places), seconds)
+        by_time = gaussian_filter(by_time, (0, PLACE_SIGMA, PLACE_SIGMA), mode="nearest")
+        visits = np.maximum(by_time.sum(0) - (by_time[1:] + by_time[:-1]).max(0), 0).astype(float)
         usual = (visits**2).sum() / max(visits.sum(), 1e-9)
-        return cls(np.log((QUIET_SHARE * usual + UNSEEN_S) / (visits + UNSEEN_S)))
+        unseen = UNSEEN_S * (PAVED_S / UNSEEN_S) ** model.paving
+        return cls(np.log((QUIET_SHARE * usual + UNSEEN_S) / (visits + unseen)))
 
     def shortfall(self, model: CrowdModel, needed: float) -> str | None:
         return None if PLAIN_TRAVEL * self.rarity.max() >= needed else too_few(model, "where people do not go")
 
     def measure(self, crowd: Crowd) -> Finding:
-        return Finding.of_worst(crowd, crowd.travel * self.rarity[crowd.bins.place])
+        """A trail's mean rarity. Nobody can tell where someone stands whose feet are below the picture."""
+        seen = crowd.seen
+        stands_in_view = seen.place[:, 1] + seen.body / 2 < crowd.model.size[1] / CELL
+        rarity = (self.rarity[crowd.bins.place] * np.where(stands_in_view, 1, CUT_OFF))[:, None]
+        mean, _ = crowd.trails.mean(self.kind, rarity - TRODDEN, crowd.travel, MEMORY_S, DOUBT_S)
+        return Finding.of_worst(crowd, TRODDEN + mean[:, 0], least=TRODDEN)
 
     def explain(self, moment: Moment) -> Verdict:
         blamed = moment.most_blamed(among=moment.nearby)

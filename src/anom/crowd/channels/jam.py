@@ -6,7 +6,8 @@ import numpy as np
 
 from anom.alarms.channel import Prior
 from anom.common.phrases import seen_in
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.crowd.channels.base import Crowd, Finding
+from anom.crowd.channels.moving import Moment, MoverChannel, Verdict
 from anom.crowd.model import CrowdModel
 
 ASSUMED_WALKERS = 0.2  # of the usual movers, counted at the usual pace, so that an empty scene is no jam
@@ -14,11 +15,11 @@ PLAIN_PACE = 0.3  # the mean, with those assumed, when the usual crowd slows to 
 
 
 @dataclass(frozen=True)
-class Jam(CrowdChannel):
+class Jam(MoverChannel):
     kind = "jam"
     title = "jams"
     prior = Prior(share=0.5, scale=0.08, floor=0.2)
-    brings = ("unusual",)
+    brings = "odd_shape", "loitering"
     fills_scene = True
     span_s = 3.0
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from anom.alarms.channel import Prior
 from anom.common.phrases import seen_in
-from anom.crowd.channels.base import Crowd, CrowdChannel, Finding, Moment, Verdict
+from anom.crowd.channels.base import Crowd, Finding
 from anom.crowd.channels.hurry import explain_hurry
+from anom.crowd.channels.moving import Moment, MoverChannel, Verdict
 from anom.crowd.flow_maps import Bins
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
@@ -18,11 +19,11 @@ PLAIN_PANIC = 3.0  # the value when the usual crowd runs at three times its pace
 
 
 @dataclass(frozen=True)
-class Running(CrowdChannel):
+class Running(MoverChannel):
     kind = "running"
     title = "panics"
-    prior = Prior(share=4, scale=0.07, floor=0.5, wariness=4)
-    brings = "fast_mover", "counter_flow", "intrusion", "unusual", "jam"
+    prior = Prior(share=4, scale=0.07, floor=0.5, wariness=4, linger_s=20)
+    brings = "fast_mover", "counter_flow", "intrusion", "odd_shape", "jam"
     fills_scene = True
     may_be_permitted = False
     span_s = 0.2

@@ -30,7 +30,9 @@ def annotated(picture: ndarray, event: Event, time_s: float, canvas: Canvas, cap
     cause = min(event.trail, key=lambda cause: abs(cause.time_s - time_s))
     if cause.drive:
         _draw_paths(picture, event, time_s, canvas)
-    elif abs(cause.time_s - time_s) <= SHOWN_S + (event.end_s - event.start_s) / len(event.trail):
+    elif cause.shown_s is not None or abs(cause.time_s - time_s) <= SHOWN_S + (event.end_s - event.start_s) / len(
+        event.trail
+    ):
         _draw_force(picture, cause, canvas)
     if caption:
         scale, text = picture.shape[1] / 1100 + 0.1, f"{event.kind.replace('_', ' ')}   {time_s:.1f} s"

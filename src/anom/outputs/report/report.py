@@ -78,7 +78,7 @@ def _preview(event: Event, scenery: Scenery, budget: int) -> dict[str, Any]:
     """A short looping video, and a still of the peak, in about `budget` bytes."""
     width = 512 if budget > 100_000 else 320
     width = min(width, round(width * width / scenery.canvas.height(width)) // 2 * 2)
-    span = event.peak_s - BEFORE_PEAK_S, event.peak_s + AFTER_PEAK_S
+    span = event.shown_s - BEFORE_PEAK_S, event.shown_s + AFTER_PEAK_S
     pictures = list(scenery.pictures(event, *span, PREVIEW_FPS, width, caption=False))
     file, bits = io.BytesIO(), min(budget, 250_000) * 8 * 2 // 3
     write_mp4(file, pictures, PREVIEW_FPS, crf=27, maxrate=bits // 6, bufsize=bits // 3)

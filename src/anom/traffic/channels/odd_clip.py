@@ -15,6 +15,7 @@ from anom.traffic.phases.clip_fit import abnormal_words, clip_documents, clip_fi
 from anom.traffic.words.tokens import Tokens
 
 UNKNOWN_BELOW = 0.05  # cosine to the nearest category
+UNEXPLAINED = "unexplained"  # the kind of event that has no culprit
 MOST_FLOWS = 3  # shown
 
 
@@ -55,7 +56,7 @@ class OddClip(TrafficChannel):
         path = carriers[motion.fragment[carriers] == np.bincount(motion.fragment[carriers]).argmax()][::-1]
         offender, now_s = Offender(model, named.tokens, path), float(motion.time_s[path[0]])
         if not removed:
-            return offender, Verdict("unexplained", "no few movements explain this odd clip", [], now_s)
+            return offender, Verdict(UNEXPLAINED, "no few movements explain this odd clip", [], now_s)
         way = offender.way(complex(motion.velocity[path].sum()))
         reason = f"moved {way}, which does not fit the rest of its {named.clip_s:g} s clip"
         others = [int(word) for word in words if word not in removed and word < len(model.categories)]

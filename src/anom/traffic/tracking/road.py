@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
-from anom.picture.background import ALIKE, CELL, Background
+from anom.picture.background import ALIKE, CELL, Background, by_pixel
 
 GHOST_S = 0.6  # for which a place must have stood, unlike the background, to be looked at
 RETURN_S, MOST_RETURNS = 2.0, 10  # longer, for each time that the background was seen again after a vehicle
@@ -30,7 +30,7 @@ class Road:
         stayed = is_free & (background.stayed_s > GHOST_S + RETURN_S * self._n_returns)
         ghosts = _ghosts(stayed.view(np.uint8), grey, background.picture) & is_free & (stayed | (self._n_returns == 0))
         if ghosts.any():
-            background.replace(cv2.copyTo(grey, _by_pixel(ghosts), background.picture))
+            background.replace(cv2.copyTo(grey, by_pixel(ghosts), background.picture))
             self._n_looks[ghosts > 0] = self._n_returns[ghosts > 0] = 0
         is_open = (is_free & (_by_cell(cv2.absdiff(grey, background.picture)) <= ALIKE)).astype(np.float32)
         self._n_returns = np.minimum(self._n_returns + is_open * self._was_held, MOST_RETURNS)
@@ -39,13 +39,13 @@ class Road:
         self._n_looks = np.minimum(self._n_looks + is_open, MEMORY)
         if not is_free.all():
             self._restore(_by_cell(change), is_open)
-        cv2.accumulateProduct(change, _by_pixel(is_open / np.maximum(self._n_looks, 1)), self._clean)
+        cv2.accumulateProduct(change, by_pixel(is_open / np.maximum(self._n_looks, 1)), self._clean)
 
     def _restore(self, change: ndarray, is_open: ndarray) -> None:
         """The road under a queue cannot be seen. It is the clean one, in the light that falls around it."""
         light = cv2.blur(change * is_open, LIGHT_REACH) / (cv2.blur(is_open, LIGHT_REACH) + 1e-3)
-        lit = cv2.add(self._clean, _by_pixel(light), dtype=cv2.CV_8U)
-        self.background.replace(cv2.copyTo(lit, _by_pixel(self.background.held), self.background.picture))
+        lit = cv2.add(self._clean, by_pixel(light), dtype=cv2.CV_8U)
+        self.background.replace(cv2.copyTo(lit, by_pixel(self.background.held), self.background.picture))
 
 
 def _ghosts(stayed: ndarray, grey: ndarray, picture: ndarray) -> ndarray:
@@ -72,7 +72,3 @@ def _by_cell(picture: ndarray) -> ndarray:
     for _ in range(CELL // 2):
         picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return picture
-
-
-def _by_pixel(cells: ndarray) -> ndarray:
-    return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=cv2.INTER_NEAREST)

@@ -1,0 +1,3 @@
+from numpy import ndarray
+
+def measure_figures(labels: ndarray, n_labels: int, boxes: ndarray, frame: ndarray, clear: ndarray) -> ndarray: ...
