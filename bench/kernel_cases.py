@@ -11,7 +11,9 @@ from anomcore.background import learn_background
 from anomcore.bodies import changed_cells, find_bodies
 from anomcore.chains import trailing_sums
 from anomcore.contents import box_sums
+from anomcore.figures import measure_figures
 from anomcore.flow import follow_patches
+from anomcore.following import link_cuboids
 from anomcore.leaps import SCENE_SIZE, TRAIL_SIZE, follow_ids
 from anomcore.likelihood import fold_in, log_likelihood
 from anomcore.markov import forward
@@ -21,7 +23,8 @@ from anomcore.resampling import resample
 from anomcore.scaling import Scaler
 from anomcore.search import search_patches
 from anomcore.splatting import Splatter
-from anomcore.spots import lasting_spots
+from anomcore.spots import worst_spots
+from anomcore.things import measure_things
 
 SIZES = {"small": 1, "large": 4}  # small is one window at the analysis size
 F32 = np.float32
@@ -217,17 +220,69 @@ def spots(size):
         for _ in range(3):
             found.append(left.argmax(1))
             left[np.linalg.norm(places - places[windows, found[-1], None], axis=2) <= 13] = -np.inf
-        at, own = (array[windows[:, None], np.transpose(found)] for array in (places, values))
-        total = own.copy()
-        for lag in range(1, 6):
-            near = np.linalg.norm(at[lag:, :, None] - at[:-lag, None], axis=3) <= 6 + 4 * lag
-            total[lag:] += np.where(near, own[:-lag, None], 0).max(2)
-        return np.minimum(total / 6, own)
+        return found
 
-    def kernel():
-        return lasting_spots(offsets, places.reshape(-1, 2), values.ravel(), np.full((6, 3, 3), np.inf), 13, 6, 4, 0)
+    return lambda: worst_spots(offsets, places.reshape(-1, 2), values.ravel(), 3, 13), peer
 
-    return kernel, peer
+
+def following(size):
+    n_windows, per_window = 10 * size**2, 20
+    cuboids = random.uniform(1, 40, (n_windows, per_window, 7))
+    cuboids[..., 0] = 0.2 * np.arange(n_windows)[:, None]
+
+    def peer():
+        costs = []
+        for lag in (1, 2, 3):
+            new, old = cuboids[3:, :, None], cuboids[3 - lag : -lag, None]
+            missed = (((new[..., 1:3] - 0.2 * lag * new[..., 3:5] - old[..., 1:3]) / new[..., 5:6]) ** 2).sum(-1)
+            speeds = (new[..., 3:5] ** 2).sum(-1) + (old[..., 3:5] ** 2).sum(-1)
+            costs.append(missed + ((new[..., 3:5] - old[..., 3:5]) ** 2).sum(-1) / speeds)
+        return np.concatenate(costs, 2).argmin(2)
+
+    return lambda: link_cuboids(cuboids.reshape(-1, 7), 3 * per_window, 0.65), peer
+
+
+def _labelled(size):
+    frame = pictures(size)[0]
+    n_labels, labels = cv2.connectedComponents(
+        np.uint8(cv2.blur(frame, (9, 21)) > np.quantile(cv2.blur(frame, (9, 21)), 0.9)), ltype=cv2.CV_16U
+    )
+    return frame, n_labels, labels
+
+
+def figures(size):
+    frame, n_labels, labels = _labelled(size)
+    boxes = np.int32([[x.start, y.start, x.stop, y.stop] for y, x in ndimage.find_objects(labels)])
+
+    def peer():
+        edges = [np.abs(cv2.Sobel(frame, cv2.CV_16S, *way, ksize=1)) for way in ((1, 0), (0, 1))]
+        inside, starts = np.flatnonzero(labels), np.diff(labels, axis=1, prepend=0) > 0
+        sums = [np.bincount(labels.take(inside), own.take(inside)) for own in (*edges, starts, frame)]
+        return ndimage.find_objects(labels), sums
+
+    return lambda: measure_figures(labels, n_labels, boxes, frame, frame), peer
+
+
+def things(size):
+    frame, n_labels, labels = _labelled(size)
+
+    def peer():
+        y, x = np.nonzero(labels)
+        edges = [cv2.Sobel(frame, cv2.CV_32F, *way, ksize=1)[y, x] for way in ((1, 0), (0, 1)) * 2]
+        rim = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, None)[y, x] > 0
+        values = (
+            x,
+            y,
+            x * x,
+            x * y,
+            y * y,
+            *[frame[y, x]] * 4,
+            *(own * rim for own in edges),
+            *(own**2 for own in edges),
+        )
+        return ndimage.find_objects(labels), [np.bincount(labels[y, x], own) for own in values]
+
+    return lambda: measure_things(labels, n_labels, frame, frame, frame, 12), peer
 
 
 def pictures(size):
@@ -325,4 +380,7 @@ CASES = [
     chains,
     leaps,
     spots,
+    following,
+    figures,
+    things,
 ]

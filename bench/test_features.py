@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 import anom
-from anom.crowd.codebook import learn_codebook
 from anom.crowd.observed import Observed
+from anom.crowd.trails import Trails
+from anom.crowd.vocabulary import learn_vocabulary
 from anom.pipeline.blocks import concatenated
 from anom.pipeline.extraction import Extraction
 from anom.sources.inputs import recordings
@@ -74,8 +75,10 @@ def test_stages(benchmark, scene):
     detector, source, _ = scene
     pipeline = detector.fitted_.pipeline
     if detector.name == "crowd":
-        cuboids = Observed.of(concatenated(detector.fitted_.basis.sample)).described(None, 1)
-        assert slow(benchmark, lambda: learn_codebook(cuboids, 256, 4, None, 0))
+        cuboids = Observed.of(concatenated(detector.fitted_.basis.sample), detector.model_.perspective)
+        (trails := Trails()).push(cuboids)
+        usual_speed = detector.model_.maps.overall_speed
+        assert slow(benchmark, lambda: learn_vocabulary(cuboids, trails, usual_speed, 256, 0))
     elif source.suffix == ".csv":
         assert slow(benchmark, lambda: recordings(source, ReadOptions())[0].detections())
     else:

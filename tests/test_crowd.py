@@ -4,11 +4,12 @@ from support import assert_same_events, distance_from, during
 
 from anom import CrowdDetector, InputError
 from anom.crowd.codebook import Descriptions, learn_codebook
+from anom.synthetic import walkers
 from anom.synthetic.common import Incident, film
 from anom.synthetic.walkway import walkway
 
 
-@pytest.mark.parametrize("kind", ["running", "fast_mover", "counter_flow", "intrusion", "jam"])
+@pytest.mark.parametrize("kind", ["running", "fast_mover", "counter_flow", "intrusion", "jam", "odd_shape"])
 def test_each_kind_of_incident_is_one_event_with_a_place_and_a_reason(crowd, tmp_path, kind):
     incident = Incident(kind, 12)
     events = crowd.detect(film(tmp_path / "a.mp4", walkway(36, [incident], seed=4), 10)).events
@@ -56,12 +57,11 @@ def test_the_codebook_compares_a_new_length_with_the_nearest_class():
 
     shapes = [np.linspace(a, 1 - a, n) for n in (5, 20) for a in (0, 1)]
     codebook = learn_codebook(described(*shapes * 5), 4, None, None, 0)
-    known, _ = codebook.encode(described(*shapes))
-    words, distances = codebook.encode(described(np.linspace(1, 0, 6), np.linspace(0, 1, 17), np.full(5, 9)))
+    known = codebook.encode(described(*shapes))
+    words = codebook.encode(described(np.linspace(1, 0, 6), np.linspace(0, 1, 17)))
     assert codebook.classes.tolist() == [5, 20]
     assert len(set(known)) == 4
-    assert words[:2].tolist() == known[1:3].tolist()
-    assert distances[2] > 100 * distances[:2].max()
+    assert words.tolist() == known[1:3].tolist()
 
 
 @pytest.mark.parametrize("mask", [[[[0, 0.55], [1, 0.55], [1, 1], [0, 1]]], "picture"])
@@ -94,3 +94,31 @@ def test_too_little_footage_says_how_much_is_needed(crowd):
             CrowdDetector().fit(footage, fps=10)
         assert not crowd.detect(footage, fps=10).events
     assert not crowd.detect(frames[:1], fps=10).events
+
+
+def test_a_persons_height_is_learnt_for_each_row(crowd):
+    perspective, shrunk = crowd.model_.perspective, crowd.model_.size[1] / walkers.HEIGHT
+    for distance_m in (8.5, 13.5):
+        feet_y = shrunk * walkers.Walker(0, distance_m, 0, (), 0).feet[1]
+        assert perspective.height_above(feet_y) == pytest.approx(shrunk * walkers.FOCAL * 1.8 / distance_m, rel=0.15)
+
+
+def test_a_cart_at_walking_pace_is_found_only_with_the_codebook_and_its_event_covers_its_way(crowd, crowd_model):
+    incident = Incident("odd_shape", 3)
+    frames = np.array(list(walkway(16, [incident], seed=6)))
+    (event,) = crowd.detect(frames, fps=10).events
+    assert event.end_s - event.start_s > 0.8 * (incident.end_s - incident.start_s)
+    assert "broader" in event.reason
+    assert not CrowdDetector(n_words=1).fit(crowd_model.with_name("normal.mp4")).detect(frames, fps=10).events
+
+
+def test_one_trespasser_in_training_does_not_make_the_lawn_normal():
+    detector = CrowdDetector().fit(np.array(list(walkway(180, [Incident("intrusion", 60)], seed=1)))[..., 1], fps=10)
+    frames = np.array(list(walkway(10, [Incident("intrusion", 2)], seed=4)))
+    assert [event.kind for event in detector.detect(frames, fps=10).events] == ["intrusion"]
+
+
+@pytest.mark.parametrize("seed", [4, 5, 6])
+def test_one_runner_is_not_people(crowd, seed):
+    (event,) = crowd.detect(np.array(list(walkway(8, [Incident("fast_mover", 2)], seed=seed))), fps=10).events
+    assert (event.kind, event.reason.split()[0]) == ("fast_mover", "something")

@@ -76,6 +76,7 @@ def test_an_open_event_in_a_crowd_hides_no_other(crowd, kind):
 def test_an_intruder_is_found_while_another_place_is_in_alarm(crowd):
     incident = Incident("intrusion", 5)
     events = crowd.detect(with_flag(np.array(list(walkway(14, [incident], seed=4)))), fps=10).events
-    flag, intruder = (event for event in events if event.kind == "intrusion")
+    flag, intruder = events
+    assert intruder.kind == "intrusion"
     assert flag.x > 240 > intruder.x
-    assert flag.start_s < 5 < intruder.start_s < flag.end_s
+    assert flag.raised_s < 5 < intruder.raised_s < flag.end_s

@@ -80,7 +80,7 @@ def test_another_cameras_footage_or_tracks_are_no_lesson(crowd, junction_video, 
 
 
 def test_adding_more_than_can_be_kept_erases_neither_the_first_training_nor_a_lesson(crowd_model, monkeypatch):
-    monkeypatch.setattr(sample, "MAX_BYTES", 240_000)
+    monkeypatch.setattr(sample, "MAX_BYTES", 360_000)
     normal, detector = crowd_model.with_name("normal.mp4"), CrowdDetector(n_topics=1, n_words=8)
     first = detector.fit(normal, duration=10).fitted_.basis.sample
     for start_s in (10, 80):

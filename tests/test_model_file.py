@@ -74,9 +74,7 @@ def test_a_model_of_format_1_still_finds_what_was_planted(name, migrated):
 def test_a_model_of_format_1_scores_much_as_it_did(name, migrated):
     scores = anom.load(migrated / f"{name}.anom").detect(FIXTURES / FORMAT_1[name][0]).scores_frame().score
     expected = pd.read_csv(FIXTURES / f"{name}-scores.csv").score
-    if name == "traffic":  # a wrong-way driver's score goes on rising for longer than it did
-        scores, expected = scores.clip(upper=1), expected.clip(upper=1)
-    assert np.quantile(np.abs(scores - expected), 0.9) < 0.6  # the picture stage and the calibration have changed
+    assert np.corrcoef(scores, expected)[0, 1] > 0.9  # the calibration has changed, most of all after short training
     assert ((scores >= 0) == (expected >= 0)).mean() > 0.9
 
 

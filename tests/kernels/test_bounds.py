@@ -19,7 +19,9 @@ from anomcore import (
     bodies,
     chains,
     contents,
+    figures,
     flow,
+    following,
     gibbs,
     layers,
     leaps,
@@ -31,6 +33,7 @@ from anomcore import (
     review,
     seeds,
     spots,
+    things,
 )
 from anomcore.background import learn_background
 from anomcore.resampling import resample
@@ -77,7 +80,7 @@ def learnt_background(picture, *rest):
 
 
 GREY, VOLUME, BOXES = filled("u1", 24, 32), filled("f4", 4, 6, 7), np.int32([[0, 1, 2, 3, 4, 7], [1, 1, 1, 2, 2, 2]])
-CELLS = filled("u1", 6, 8)
+CELLS, LABELS = filled("u1", 6, 8), (GREY % 5).astype(np.uint16)
 WORDS, OFFSETS, TOPICS = np.int32([0, 1, 2, 1, 0]), np.array([0, 3, 5]), (filled("f8", 3, 2), filled("f8", 2))
 CHAIN = np.int32([-1, 0, 1]), np.arange(3.0), np.int32([2, 1])
 LINKS = np.array([0, 1, 2]), np.int32([1, 0]), np.float32([1, 1])
@@ -115,14 +118,18 @@ CALLS = {
     "fold_in": (likelihood.fold_in, WORDS, OFFSETS, *TOPICS, 2),
     "forward": (markov.forward, filled("f8", 3), filled("f8", 3, 3), filled("f8", 5, 3)),
     "triplane_maxima": (maxima.triplane_maxima, VOLUME, VOLUME, VOLUME, 0.0),
-    "lasting_spots": (
-        spots.lasting_spots,
-        OFFSETS,
-        filled("f8", 5, 2),
-        filled("f8", 5),
-        filled("f8", 3, 2, 3),
-        *[1.0] * 4,
+    "worst_spots": (spots.worst_spots, OFFSETS, filled("f8", 5, 2), filled("f8", 5), 2, 1.0),
+    "link_cuboids": (following.link_cuboids, np.sort(filled("f8", 9, 7), 0), 2, 5.0),
+    "carry_sums": (lambda *own: [following.carry_sums(*own)], filled("f8", 4, 2), CHAIN[0], filled("f8", 3)),
+    "measure_figures": (
+        figures.measure_figures,
+        LABELS,
+        5,
+        np.int32([[1, 2, 9, 9], [20, 0, 40, 30]]),
+        GREY,
+        GREY // 99,
     ),
+    "measure_things": (things.measure_things, LABELS, 5, GREY, GREY // 2, GREY // 3, 12),
     "follow_layers": (
         with_layers(lambda own, frame, scene, step_s: layers.follow_layers(own, *with_pyramids(frame, scene), step_s)),
         *(*LAYERS, FRAME, FRAME // 2, 0.5),

@@ -151,7 +151,5 @@ def test_resampling_keeps_a_plateau_and_a_ramp():
 
 def test_nearest_codeword():
     vectors, codewords = noise(50, 9), noise(13, 9, seed=1)
-    words, squares = nearest(vectors, codewords)
-    np.testing.assert_array_equal(words, cdist(vectors, codewords).argmin(1))
-    np.testing.assert_allclose(squares, cdist(vectors, codewords).min(1) ** 2, rtol=1e-5)
-    assert nearest(codewords[[4]], codewords[[4, 4]])[0].tolist() == [0]
+    np.testing.assert_array_equal(nearest(vectors, codewords), cdist(vectors, codewords).argmin(1))
+    assert nearest(codewords[[4]], codewords[[4, 4]]).tolist() == [0]

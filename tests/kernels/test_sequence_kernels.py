@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from anomcore.chains import trailing_sums, trails
+from anomcore.following import carry_sums, link_cuboids
 from anomcore.markov import forward
-from anomcore.spots import lasting_spots
+from anomcore.spots import worst_spots
 
 
 def test_the_forward_pass_matches_a_sum_over_paths():
@@ -26,9 +27,20 @@ def test_chains_are_followed_across_a_link_and_no_further_than_the_span():
         trails(np.int32([1, 0]), np.zeros(2), np.int32([0]), 1, 3)
 
 
-def test_spots_stand_apart_and_only_one_that_lasts_keeps_its_value():
+def test_spots_stand_apart():
     places = np.array([[0, 0], [50, 0], [4, 0], [5, 0], [90, 0], [8, 0.0]])
-    values, offsets, recent = np.array([3, 9, 6, 5, 9, 6.0]), np.array([0, 2, 5, 6, 6]), np.full((2, 2, 3), np.inf)
-    found, means = lasting_spots(offsets, places, values, recent, 10, 3, 2, 1)
-    assert found.tolist() == [[1, 0], [4, 2], [5, -1], [-1, -1]]
-    assert means[found >= 0].tolist() == [5, 2, 5, 4.5, 6]
+    found = worst_spots(np.array([0, 2, 5, 6, 6]), places, np.array([3, 9, 6, 5, 9, 6.0]), 3, 10)
+    assert found.tolist() == [[1, 0, -1], [4, 2, -1], [5, -1, -1], [-1, -1, -1]]
+
+
+def test_two_who_cross_keep_their_own_trails_across_a_gap_but_not_into_another_file():
+    times = [0, 0.2, 0.4, 0.8, 1.0, 0.9]
+    cuboids = np.array([[t, 10 + way * 5 * (t - 0.4), 9, way * 5, 0, 7, 1] for t in times for way in (1, -1)])
+    assert link_cuboids(cuboids, 0, 0.65).tolist() == [-1, -1, 0, 1, 2, 3, 4, 5, 6, 7, -1, -1]
+    assert link_cuboids(cuboids, 6, 0.3).tolist() == [-1, -1, 6, 7, -1, -1]
+
+
+def test_sums_are_carried_along_links_and_fade():
+    sums = np.array([[8.0], [1], [1], [1]])
+    carry_sums(sums, np.int32([0, -1, 1]), np.array([0.5, 0.5, 0.1]))
+    assert sums.ravel().tolist() == [8, 5, 1, 1.5]

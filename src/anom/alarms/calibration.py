@@ -25,6 +25,7 @@ CERTAIN_PEAKS = 1e9  # so many that a scale is taken as exact
 CORRECTING_PEAKS = 16  # the top peaks of the scores, whose own rate corrects them
 CORRECTING_S = 2400.0  # footage from which that correction counts in full
 LEAST_SPREAD = 0.1  # of those peaks' scores
+MOST_WIDENING = 1.8  # of a tail after short training, so that a plain offence is still found
 LOWEST_SCORE = -20.0
 
 
@@ -114,7 +115,7 @@ def calibrate(peaks: Mapping[str, ndarray], priors: Mapping[str, Prior], seconds
     tails, backed_s, seconds = {}, seconds, max(seconds, 1.0)
     for kind, prior in priors.items():
         level, scale, count = _exponential_top(np.sort(peaks[kind]), prior)
-        hourly, scale = count / seconds * 3600, scale * (1 + prior.linger_s / seconds)
+        hourly, scale = count / seconds * 3600, scale * min(1 + prior.linger_s / seconds, MOST_WIDENING)
         score_at_level = threshold_for(hourly / prior.share * all_shares)
         tails[kind] = Tail(level, scale, count + PRIOR_PEAKS, score_at_level)
     return Calibration(tails, backed_s)

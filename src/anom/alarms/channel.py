@@ -15,7 +15,8 @@ class Prior:
     doubt: float = math.inf  # nats by which a training peak may be too rare, once the plain incidents have gone
     wariness: float = 0.0  # a tail of so few peaks may be twice as long as it looks, and its top no incident
     odd_share: float = 0.0  # of a tail's peaks: the top ones, which may be real oddities, and so do not set its scale
-    linger_s: float = 0.0  # from so little training a tail is twice as long: left-out time shows the same people
+    lasts: bool = False  # one incident gives many peaks, so a few high ones say nothing of what is normal
+    linger_s: float = 0.0  # over the training time, the share by which a tail is widened: it left out the same people
 
 
 @dataclass(frozen=True)

@@ -202,12 +202,13 @@ class EventTracker:
 
     def _root_of(self, sighting: Sighting, beside: list[Sighting]) -> Sighting:
         """A wrong-way driver is also off route and out of phase. The event is named for what brings the rest."""
-        brings, cause = self.rules.brings, sighting.cause
+        brings, cause, near = self.rules.brings, sighting.cause, SAME_PLACE * self.rules.reach
         roots = [
             other
             for other in beside
             if brings(other.cause.kind, cause.kind) and not brings(cause.kind, other.cause.kind)
             if other.cause.tracks[:1] == cause.tracks[:1] and other.score >= self.rules.threshold - RELEASE
+            if cause.tracks or self.rules.fills_scene(other.cause.kind) or _distance(other.cause, cause) <= near
         ]
         return max(roots, key=lambda other: other.score, default=sighting)
 

@@ -13,7 +13,7 @@ from anom.crowd.stays.stay import STAY
 from anom.crowd.stays.watch import StayWatch
 from anom.picture.background import CELL
 from anom.picture.mask import watched
-from anom.picture.pairs import FramePair
+from anom.picture.pairs import LONG_STEP_S, FramePair
 from anom.pipeline.stages import Features
 from anom.sources.tables.detections import Detections
 from anom.sources.video.frames import tick_at
@@ -153,7 +153,8 @@ class CuboidExtractor:
         else:
             boxes = adapted_boxes(volume, self.method == "projections")
         self._parts.append((boxes, box_sums(self._motion[frames], boxes), *box_values(volume, boxes, self.profiles)))
-        self._figures.append(figures_under(boxes, self._pair) if self.profiles else np.zeros(len(boxes), FIGURE))
+        is_pictured = self.profiles and self._pair.time_s - self._times[-1] < LONG_STEP_S  # and not between two frames
+        self._figures.append(figures_under(boxes, self._pair) if is_pictured else np.zeros(len(boxes), FIGURE))
         self._stays.append(self._watch.rows if self._watch else np.zeros(0, STAY))
         self._windows.append((self._row_start_s, row_end_s, self._known_s, len(boxes)))
         self._row_start_s = row_end_s

@@ -8,13 +8,9 @@ from anom.picture.background import CELL, by_pixel
 from anom.picture.pairs import FramePair
 from anomcore.figures import measure_figures
 
-# In analysis pixels; `measure_figures` explains the fields. All are 0 where a cuboid has no figure.
-FIGURE = np.dtype(
-    [
-        (name, "f4")
-        for name in ("x0", "y0", "x1", "y1", "area", "girth", "low_girth", "low_share", "flatness", "clarity")
-    ]
-)
+# In analysis pixels, and all 0 where a cuboid has no figure; see `measure_figures`. `step_s` is that to its frame.
+MEASURES = "x0", "y0", "x1", "y1", "area", "girth", "low_girth", "low_share", "flatness", "clarity"
+FIGURE = np.dtype([(name, "f4") for name in (*MEASURES, "step_s")])
 CONTRAST, CLEAR_CONTRAST = 16, 32  # grey levels from the background
 STANDING_S = 2.0  # after which a cell is no clear part of what moves
 CORNERS = 2, 1, 5, 4  # x0, y0, x1, y1 in a cuboid's box
@@ -31,7 +27,8 @@ def figures_under(boxes: ndarray, pair: FramePair) -> ndarray:
     is_sound = (background.stayed_s < STANDING_S) & (not (pair.movers and pair.movers.clutter))
     clear = cv2.compare(contrast, CLEAR_CONTRAST, cv2.CMP_GT) & by_pixel(is_sound.view(np.uint8))
     corners = CELL * boxes.take(CORNERS, 1)
-    return measure_figures(labels, n_labels, corners, frame, clear).view(FIGURE).ravel()
+    measures = measure_figures(labels, n_labels, corners, frame, clear)
+    return np.column_stack([measures, np.full(len(boxes), pair.step_s, np.float32)]).view(FIGURE).ravel()
 
 
 def labelled(mask: ndarray) -> tuple[int, ndarray]:

@@ -126,7 +126,7 @@ def usual_speeds(seen: Observed, shape: tuple[int, ...], shares: ndarray, prior:
 def learn_flow_maps(seen: Observed, overall_speed: ndarray, mixtures: ndarray) -> FlowMaps:
     """`mixtures` is (windows, topics): each window's share of each topic."""
     shape, bins = overall_speed.shape, Bins.of(seen, overall_speed.shape)
-    shares = mixtures[seen.window].T
+    shares = normalised(mixtures**2)[seen.window].T  # or the prior would leave some of each topic's flow in all
     seconds = seen.travel(seen.speed / overall_speed[bins.place]) * seen.window_s[seen.window]
     flat = np.ravel_multi_index(bins, (*shape, N_HEADINGS))
     traffic = np.stack([np.bincount(flat, seconds * share, np.prod(shape) * N_HEADINGS) for share in shares], -1)

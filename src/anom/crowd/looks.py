@@ -13,6 +13,7 @@ from anom.crowd.observed import Observed
 from anom.crowd.perspective import ASSUMED_HEIGHT
 from anom.crowd.trails import Trails
 from anom.picture.background import CELL
+from anom.picture.pairs import LONG_STEP_S
 
 # Each trait's weight, its least spread, and what an operator sees where it is low and where it is high.
 TRAITS = {
@@ -24,6 +25,7 @@ TRAITS = {
     "flatness": (1.0, 0.08, "more upright in its lines", "more level in its lines"),
     "swing": (1.0, 0.12, "smoother in its motion", "more restless"),
 }
+SWING = list(TRAITS).index("swing")
 LEAST_BULK = 0.08  # of a body length squared, that a figure must cover. A person covers about 0.2
 UNCLEAR, CLEAR = 0.3, 0.7  # see `measure_figures`
 LEAST_PACE = 0.4  # times the usual speed: someone who shuffles has no gait
@@ -42,6 +44,13 @@ class Figures(NamedTuple):
     traits: ndarray  # (n, n_traits)
     nearness: ndarray  # (n, 2): 1, and the logarithm of a person's height there
     trust: ndarray  # from 0 to 1
+    has_gait: ndarray  # its frames came often enough to show one
+
+    def beside(self, usual: ndarray) -> ndarray:
+        """Each trait less a person's there."""
+        differences = self.traits - self.nearness @ usual
+        differences[:, SWING] *= self.has_gait
+        return differences
 
 
 def describe_figures(seen: Observed, usual_speed: ndarray) -> Figures:
@@ -57,9 +66,8 @@ def describe_figures(seen: Observed, usual_speed: ndarray) -> Figures:
     is_telling = seen.perspective.is_whole(figures) & (figures["area"] > LEAST_BULK * body**2)
     is_telling &= seen.perspective.is_measured & (seen.speed > LEAST_PACE * usual_speed)
     nearness = np.column_stack([np.ones(len(body)), np.log(seen.body / ASSUMED_HEIGHT * CELL)])
-    return Figures(
-        np.column_stack(traits), nearness, is_telling * seen.weight * ramp(figures["clarity"], UNCLEAR, CLEAR)
-    )
+    trust = is_telling * seen.weight * ramp(figures["clarity"], UNCLEAR, CLEAR)
+    return Figures(np.column_stack(traits), nearness, trust, has_gait=figures["step_s"] <= LONG_STEP_S)
 
 
 class Looks(NamedTuple):
@@ -89,26 +97,28 @@ class LookBook:
         return len(self.codewords)
 
     def encode(self, figures: Figures, trails: Trails) -> Looks:
-        traits, nearness, trust = figures
-        vectors = trails.mean("looks", traits - nearness @ self.usual, trust, MEMORY_S, DOUBT_S)[0] * self.scales
+        vectors = trails.mean("looks", figures.beside(self.usual), figures.trust, MEMORY_S, DOUBT_S)[0] * self.scales
         words = nearest(vectors, self.codewords)
-        return Looks(words, vectors, np.linalg.norm(vectors - self.codewords[words], axis=1) / self.spread, trust)
+        return Looks(
+            words, vectors, np.linalg.norm(vectors - self.codewords[words], axis=1) / self.spread, figures.trust
+        )
 
 
 def learn_looks(figures: Figures, trails: Trails, n_words: int, seed: int) -> LookBook | None:
     """None if too few people were seen clearly."""
-    traits, nearness, trust = figures
+    traits, nearness, trust, has_gait = figures
     is_clear = trust > TRUSTED
     if np.count_nonzero(is_clear) < LEAST_LOOKS or not n_words:
         return None
     known = nearness[is_clear]
     usual = np.linalg.solve(known.T @ known + np.diag([0, TREND_DOUBT]), known.T @ traits[is_clear])
-    vectors, weight_s = trails.mean("learning", traits - nearness @ usual, trust, MEMORY_S, DOUBT_S)
+    vectors, weight_s = trails.mean("learning", figures.beside(usual), trust, MEMORY_S, DOUBT_S)
     vectors = vectors[is_clear & (weight_s > SETTLED_S)]
     if len(vectors) < LEAST_LOOKS:
         return None
     weights, least_spreads, *_ = zip(*TRAITS.values(), strict=True)
     scales = np.array(weights) / np.maximum(vectors.std(0), least_spreads)
+    scales[SWING] *= has_gait[is_clear].mean() > 0.5
     vectors = np.random.default_rng(seed).permutation(vectors)[:MOST_LOOKS] * scales
     n_words = min(n_words, len(vectors) // LOOKS_PER_WORD)
     codewords = kmeans(vectors, n_words, n_init=1, max_iter=KMEANS_ROUNDS, random_state=seed).cluster_centers_

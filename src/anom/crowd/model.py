@@ -6,9 +6,10 @@ import numpy as np
 from numpy import ndarray
 
 from anom.alarms.channel import Channel
+from anom.common.arrays import require_shape
 from anom.crowd.flow_maps import BIN, FlowMaps, learn_flow_maps, usual_speeds, with_tempos
 from anom.crowd.observed import Observed
-from anom.crowd.paving import paving_in
+from anom.crowd.paving import ground_in
 from anom.crowd.perspective import Perspective
 from anom.crowd.stays.stayers import Stayers
 from anom.crowd.trails import Trails
@@ -31,7 +32,7 @@ class CrowdModel:
     vocabulary: Vocabulary
     topics: Topics
     maps: FlowMaps
-    paving: ndarray  # by bin: see `paving_in`
+    ground: ndarray  # see `ground_in`
     trained_s: float
     is_vetted: bool  # the user said that the footage is normal
     channels: dict[str, Channel]
@@ -39,7 +40,8 @@ class CrowdModel:
     def __post_init__(self) -> None:
         if self.topics.word_topic.shape != (len(self.vocabulary), self.maps.n_topics):
             raise ValueError("the codebook, topics and maps do not agree")
-        if not self.maps.shape == self.paving.shape == _map_shape(self.size):
+        require_shape(self.ground, *self.maps.shape, 2)
+        if self.maps.shape != _map_shape(self.size):
             raise ValueError("the perspective and the maps do not agree")
         for channel in self.channels.values():
             channel.check(self)
@@ -88,7 +90,7 @@ def learn_model(
     topics = sample(thinned, n_topics, n_sweeps=N_SWEEPS, seed=seed).topics
     mixtures = topics.fold_in(corpus).mixtures
     maps = with_tempos(learn_flow_maps(seen, overall_speed, mixtures), seen, lately(mixtures, seen, trails))
-    paving = paving_in(picture, maps.traffic.sum((2, 3)), seen.perspective)
+    ground = ground_in(picture, seen.perspective)
     return CrowdModel(
-        seen.perspective, vocabulary, topics, maps, paving, float(seen.window_s.sum()), is_vetted, channels={}
+        seen.perspective, vocabulary, topics, maps, ground, float(seen.window_s.sum()), is_vetted, channels={}
     )

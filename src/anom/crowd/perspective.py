@@ -25,7 +25,7 @@ class Perspective:
     size: tuple[int, int]  # the picture's width and height
     top: float = ASSUMED_HEIGHT
     slope: float = 0.0
-    farthest_row: float = 0.0  # in which people were measured. Nobody is taken to be smaller than they are there
+    farthest_row: float = 0.0  # in which people were measured. Beyond it, a pixel's jitter would pass for a sprint
     lens: float = 1.0  # its focal length, over that of a usual one
     is_measured: bool = False
 
@@ -41,7 +41,7 @@ class Perspective:
         return Usual(self.top, self.slope).at(np.maximum(y, self.farthest_row))
 
     def height_above(self, feet_y: ndarray) -> ndarray:
-        return self.height_about((feet_y - self.top / 2) / (1 + self.slope / 2))
+        return Usual(self.top, self.slope).at((feet_y - self.top / 2) / (1 + self.slope / 2))
 
     def stretch(self, y: ndarray) -> ndarray:
         """Times by which a step down the picture covers more ground than one across."""

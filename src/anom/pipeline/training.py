@@ -20,6 +20,7 @@ from anom.pipeline.teaching import taught
 
 N_FOLDS = 5
 BLOCKS_PER_DEAL, MOST_DEALS = 100, 4  # long input is dealt out to the folds in several rounds
+MOST_LASTING_PEAKS = 2 * N_FOLDS  # with more, long stays are common there
 MOST_DISCOUNTED = 0.5  # of the blocks
 LONGEST_QUIET_S = 60.0  # what a silence in a track table counts for, since it says nothing about false alarms
 ROUNDING_S = 0.25  # by which footage may fall short of the least that is needed
@@ -154,7 +155,16 @@ class _Training:
                     parts.append(LeftOut(position[id(run[0])], starts_s, evidence, np.zeros(len(evidence.end_s), bool)))
         if not parts:
             raise self._too_little(TOO_STILL)
+        self._level_lasting_incidents(parts)
         return parts
+
+    def _level_lasting_incidents(self, left_out: list[LeftOut]) -> None:
+        """A bag that lies through all the folds has a peak in each. Its time is normal for the other channels."""
+        for kind, prior in self._pipeline.priors.items():
+            values = [part.evidence.readings[kind].values for part in left_out]
+            if prior.lasts and np.count_nonzero(self._peaks(left_out, values) > prior.floor) <= MOST_LASTING_PEAKS:
+                for own in values:
+                    np.minimum(own, prior.floor, out=own)
 
     def _peaks(self, left_out: list[LeftOut], values: list[ndarray]) -> ndarray:
         """The peaks of each part's `values`, which are by suspect, outside its incidents."""

@@ -36,13 +36,9 @@ CONSTANTS = {
 UNSEEN = {"specks": np.zeros((6, 8)), "n_speck_checks": 0, "sizes": {"tally": np.zeros((48, 80)), "log_aspects": 0.0}}
 SLOW_SHARE = 0.6
 VERSION = 2  # of the features, once migrated
-FIGURE = np.dtype(
-    [
-        (name, "f4")
-        for name in ["x0", "y0", "x1", "y1", "area", "girth", "low_girth", "low_share", "flatness", "clarity"]
-    ]
-)
-STAY_FIELDS = "x0 y0 x1 y1 area length thickness tilt stayed_s posed_s left_s alone_s life is_moved"
+FIGURE_FIELDS = "x0 y0 x1 y1 area girth low_girth low_share flatness clarity step_s"
+FIGURE = np.dtype([(name, "f4") for name in FIGURE_FIELDS.split()])
+STAY_FIELDS = "x0 y0 x1 y1 area length thickness tilt stayed_s posed_s left_s alone_s life is_old"
 STAY = np.dtype([("number", "i4"), *((name, "f4") for name in STAY_FIELDS.split())])
 BARE_POINT = np.dtype([("time_s", "f8"), ("x", "f8"), ("y", "f8"), ("track", "i4"), ("user", "i4")])
 BOXED_POINT = np.dtype([*BARE_POINT.descr, ("width", "f4"), ("height", "f4")])

@@ -47,6 +47,7 @@ class Walker:
         for side in (-1, 1):
             leg = self._at(0, 0.85), self._at(side * swing, 0)
             cv2.line(picture, *leg, TROUSERS, max(round(0.13 * size), 1), cv2.LINE_AA, SHIFT)
-        trunk = self._at(0, 1.15), fine(0.24 * size, 0.38 * size), math.degrees(self.lean)
+        bob = 0.04 * math.cos(2 * self.stride)
+        trunk = self._at(0, 1.15 + bob), fine(0.24 * size, 0.38 * size), math.degrees(self.lean)
         cv2.ellipse(picture, *trunk, 0, 360, self.shirt, -1, cv2.LINE_AA, SHIFT)
-        cv2.circle(picture, self._at(0, 1.64), fine(0.13 * size)[0], SKIN, -1, cv2.LINE_AA, SHIFT)
+        cv2.circle(picture, self._at(0, 1.64 + bob), fine(0.13 * size)[0], SKIN, -1, cv2.LINE_AA, SHIFT)

@@ -25,6 +25,8 @@ class Topics:
     def __post_init__(self) -> None:
         require_shape(self.alpha, None)
         require_shape(self.word_topic, None, len(self.alpha))
+        if not self.alpha.dtype == self.word_topic.dtype == float:
+            raise ValueError("topics have the wrong type")
         if not (self.word_topic.size and (self.alpha > 0).all() and (self.word_topic >= 0).all()):
             raise ValueError("topics need a positive prior and probabilities of 0 or more")
 

@@ -32,9 +32,9 @@ class Crowd:
         trails.push(seen)
         self.model, self.seen, self.trails, self.words = model, seen, trails, model.vocabulary.encode(seen, trails)
         mixtures, self.word_chance = model.topics.fold_in(self.words.corpus, FOLDING_PASSES)
-        self.mixture = lately(mixtures, seen, trails)  # (n, topics)
+        self.mixture = mixtures[seen.window]  # (n, topics)
         self.bins = Bins.of(seen, model.maps.shape)
-        self.usual_speed = (model.maps.speed[self.bins.place] * self.mixture).sum(1)
+        self.usual_speed = (model.maps.speed[self.bins.place] * lately(mixtures, seen, trails)).sum(1)
         self.pace = seen.speed / self.usual_speed
         self.travel = seen.travel(self.pace)
         self.spot = seen.place @ (1, 1j)

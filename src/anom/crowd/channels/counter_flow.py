@@ -14,6 +14,7 @@ from anom.crowd.model import CrowdModel
 RAREST_TOPIC = 0.05  # of the traffic
 UNSEEN_S = 0.01  # what a heading that training never saw counts for
 MEMORY_S, DOUBT_S = 1.0, 0.3  # see `Trails.mean`
+FAVOUR = 4  # the power to which a mixture is raised
 TWO_WAY = 2.0  # nats
 PLAIN_QUANTILE = 0.7  # of the places that people use: someone going against them passes one as telling as that
 
@@ -40,7 +41,7 @@ class CounterFlow(MoverChannel):
         maps = crowd.model.maps
         # A topic's traffic is scaled to the whole of training, so that rare topics are judged as firmly as common
         # ones. The main topic is favoured, since whoever goes against it draws the mixture towards another.
-        weights = normalised(crowd.mixture**2) / np.maximum(maps.topic_shares, RAREST_TOPIC)
+        weights = normalised(crowd.mixture**FAVOUR) / np.maximum(maps.topic_shares, RAREST_TOPIC)
         along, against = ((maps.traffic[bins] * weights).sum(1) for bins in (crowd.bins, crowd.bins.reversed))
         odds = np.log((against + UNSEEN_S) / (along + UNSEEN_S))[:, None]
         mean, _ = crowd.trails.mean(self.kind, odds, crowd.travel, MEMORY_S, DOUBT_S)

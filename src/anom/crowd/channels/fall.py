@@ -15,7 +15,7 @@ from anom.crowd.stays.stayers import Stayers
 class Fall(StayChannel):
     kind = "fall"
     title = "falls"
-    prior = Prior(share=0.2, scale=0.03, floor=0.7)
+    prior = Prior(share=0.2, scale=0.03, floor=0.7, lasts=True)
     brings = "odd_shape", "loitering", "left_object"
     may_be_permitted = False
     least_s, plain_s = 2.2, 20.0

@@ -13,6 +13,7 @@ from anom.crowd.channels.moving import Moment, MoverChannel, Verdict
 from anom.crowd.flow_maps import PLACE_SIGMA, bins_at
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
+from anom.crowd.paving import paving_of
 from anom.picture.background import CELL
 
 QUIET_SHARE = 0.1  # of the usual visits, at which a place is neither used nor shunned
@@ -28,7 +29,7 @@ UNSEEN_S, PAVED_S = 0.001, 0.05  # what a place that training never saw counts f
 class Intrusion(MoverChannel):
     kind = "intrusion"
     title = "people where nobody goes"
-    prior = Prior(share=0.5, scale=0.33, floor=0.5)
+    prior = Prior(share=0.5, scale=0.33, floor=0.5, lasts=True)
     brings = ("counter_flow",)
     proof_s, telling = 0.55, 0.5
     spoils_training = False  # a path that is used at all is not forbidden
@@ -51,7 +52,7 @@ class Intrusion(MoverChannel):
         by_time = gaussian_filter(by_time, (0, PLACE_SIGMA, PLACE_SIGMA), mode="nearest")
         visits = np.maximum(by_time.sum(0) - (by_time[1:] + by_time[:-1]).max(0), 0).astype(float)
         usual = (visits**2).sum() / max(visits.sum(), 1e-9)
-        unseen = UNSEEN_S * (PAVED_S / UNSEEN_S) ** model.paving
+        unseen = UNSEEN_S * (PAVED_S / UNSEEN_S) ** paving_of(model.ground, visits)
         return cls(np.log((QUIET_SHARE * usual + UNSEEN_S) / (visits + unseen)))
 
     def shortfall(self, model: CrowdModel, needed: float) -> str | None:

@@ -21,7 +21,7 @@ SITTING_BULK, SITTING_RATE = (0.11, 0.16), 0.25
 class LeftObject(StayChannel):
     kind = "left_object"
     title = "left objects"
-    prior = Prior(share=0.2, scale=0.03, floor=0.7)
+    prior = Prior(share=0.2, scale=0.03, floor=0.7, lasts=True)
     least_s, plain_s = 4.5, 60.0
 
     @staticmethod
@@ -32,7 +32,7 @@ class LeftObject(StayChannel):
     @classmethod
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:
         """Where people sit, only a part of one may show."""
-        sitting_s = Loitering.longest_two(model, model.stayers(seen), seen)[0]
+        sitting_s = Loitering.ranked_s(model, seen, 1 if model.is_vetted else 2)
         return cls(np.maximum(super().learn(model, seen).usual_s, SITTING_RATE * sitting_s))
 
     def tell(self, stay: np.void, where: str) -> tuple[str, float]:

@@ -15,6 +15,8 @@ from anom.crowd.stays.stayers import Stayers
 from anom.crowd.stays.watch import LONGEST_STAY_S
 
 N_SEATS = 2  # places where people may stay, such as a bench and a kiosk, before they are taken to do so anywhere
+STOP_S, TAIL = 8.0, 0.6  # of n stays that are at least so long, the longest is n ** TAIL times that
+SHARE_OF_LONGEST = 0.4  # in an hour, that is usual
 MANNED_SHARE = 0.5  # of the training, that one stay must fill for its place to be somebody's post
 
 
@@ -22,7 +24,7 @@ MANNED_SHARE = 0.5  # of the training, that one stay must fill for its place to 
 class Loitering(StayChannel):
     kind = "loitering"
     title = "loiterers"
-    prior = Prior(share=0.2, scale=0.03, floor=0.9, linger_s=60)
+    prior = Prior(share=0.2, scale=0.03, floor=0.9, lasts=True, linger_s=60)
     least_s, plain_s = 14.0, 300.0
 
     @staticmethod
@@ -32,19 +34,20 @@ class Loitering(StayChannel):
     @classmethod
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:
         """In footage that is vouched for, one sitter makes a bench."""
-        longest, second = cls.longest_two(model, model.stayers(seen), seen)
-        is_manned = longest > max(MANNED_SHARE * model.trained_s, cls.least_s)
-        usual_s = np.where(is_manned, LONGEST_STAY_S, longest) if model.is_vetted else second
-        return cls(np.maximum(usual_s, _anywhere_s(longest)))
+        usual_s = cls.ranked_s(model, seen, 1 if model.is_vetted else 2)
+        if model.is_vetted:
+            usual_s[usual_s > max(MANNED_SHARE * model.trained_s, cls.least_s)] = LONGEST_STAY_S
+        return cls(np.maximum(usual_s, cls._anywhere_s(model, seen)))
+
+    @classmethod
+    def _anywhere_s(cls, model: CrowdModel, seen: Observed) -> float:
+        """Where people often stop, some will stay for longer than short training can show."""
+        seats, n_seats, n_others = np.zeros(model.maps.shape, bool), 0, 0
+        for _, place in cls.longest_stays(model, seen, STOP_S):
+            if not (seats & place).any():
+                n_seats, n_others = n_seats + 1, n_others + (n_seats >= N_SEATS)
+                seats |= place & (n_seats <= N_SEATS)
+        return SHARE_OF_LONGEST * STOP_S * (n_others * 3600 / model.trained_s) ** TAIL
 
     def tell(self, stay: np.void, where: str) -> tuple[str, float]:
         return f"someone has stayed {where} for {DURATION}, far longer than people do there", stay["stayed_s"]
-
-
-def _anywhere_s(longest: ndarray) -> float:
-    """The longest stay outside the few places with the longest. Stays that overlap are at one place."""
-    from scipy.ndimage import label, maximum
-
-    places, n_places = label(longest > longest.min())
-    by_place = sorted(maximum(longest, places, range(1, n_places + 1)), reverse=True)
-    return float(by_place[N_SEATS]) if n_places > N_SEATS else 0.0

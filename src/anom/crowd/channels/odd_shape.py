@@ -15,14 +15,14 @@ from anom.crowd.model import CrowdModel
 MEMORY_S, DOUBT_S = 1.0, 0.2  # see `Trails.mean`
 SURPRISE_WEIGHT, UNSEEN = 0.1, 1e-3  # of a nat beside the usual distance, and a word's least lift
 RACING_PACE = 2.0
-PLAIN_DISTANCE = 5.0  # of a cart
+PLAIN_DISTANCE = 7.0  # of a cart
 
 
 @dataclass(frozen=True)
 class OddShape(MoverChannel):
     kind = "odd_shape"
     title = "carts, wheelchairs and other shapes"
-    prior = Prior(share=4, scale=0.15, floor=1.5, wariness=4, odd_share=0.05, linger_s=20)
+    prior = Prior(share=4, scale=0.15, floor=1.5, wariness=4, odd_share=0.05, linger_s=60)
     brings = "fast_mover", "counter_flow", "intrusion"
     proof_s, telling = 0.55, 1.5
 

@@ -1,6 +1,7 @@
 """What the channels for things that stay share: a clock, beside the time that is usual at that place."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -47,22 +48,31 @@ class StayChannel(CrowdChannel):
             raise ValueError("a usual stay is not positive")
 
     @classmethod
-    def learn(cls, model: CrowdModel, seen: Observed) -> Self:
-        """The second longest at each place, so that one bag or one fall in training does not make the next normal."""
-        return cls(cls.longest_two(model, model.stayers(seen), seen)[1])
-
-    @classmethod
-    def longest_two(cls, model: CrowdModel, stayers: Stayers, seen: Observed) -> ndarray:
-        """(2, rows, columns): the clocks that the two longest stays near each bin reached."""
+    def longest_stays(cls, model: CrowdModel, seen: Observed, least_s: float) -> Iterator[tuple[float, ndarray]]:
+        """For each stay whose clock passed `least_s`, longest first: that time, and which bins are its place."""
+        stayers = model.stayers(seen)
         clock_s, numbers = cls.clock_s(stayers), stayers.stays["number"]
-        longest = np.full((3, *model.maps.shape), cls.least_s)
         file = np.cumsum(np.diff(seen.windows["start_s"], prepend=0) < 0)[stayers.window]  # numbers begin again in each
         order = np.lexsort((-clock_s, numbers, file))
-        peaks = order[run_starts(numbers[order], file[order])]
-        for row in peaks[clock_s[peaks] > cls.least_s]:
-            longest[2] = clock_s[row] * bins_near(model, stayers, row)
-            longest[::-1].sort(0)
-        return longest[:2]
+        peaks = order[run_starts(numbers[order], file[order]) & (clock_s[order] > least_s)]
+        down, across = (np.indices(model.maps.shape) + 0.5) * BIN
+        for row in peaks[np.argsort(-clock_s[peaks])]:
+            (x, y), radius = stayers.place[row], max(SAME_PLACE * stayers.body[row] / CELL, BIN)
+            yield float(clock_s[row]), np.hypot(across - x, down - y) <= radius
+
+    @classmethod
+    def ranked_s(cls, model: CrowdModel, seen: Observed, rank: int) -> ndarray:
+        """By bin, the longest stay there (`rank` 1), or the second longest (2)."""
+        ranked_s, n_longer = np.full(model.maps.shape, cls.least_s), np.zeros(model.maps.shape, int)
+        for seconds, place in cls.longest_stays(model, seen, cls.least_s):
+            n_longer += place
+            ranked_s[place & (n_longer == rank)] = seconds
+        return ranked_s
+
+    @classmethod
+    def learn(cls, model: CrowdModel, seen: Observed) -> Self:
+        """The second longest, so that one bag or one fall in training does not make the next normal."""
+        return cls(cls.ranked_s(model, seen, 2))
 
     def shortfall(self, model: CrowdModel, needed: float) -> str | None:
         if not model.perspective.is_measured:
@@ -93,10 +103,3 @@ class StayChannel(CrowdChannel):
         stayers = crowd.stayers
         places, sizes = stayers.place * CELL / (LIKE_PLACE * crowd.model.reach), np.log(stayers.stays["area"])
         return np.pad(np.column_stack([places, sizes / LIKE_AREA]), ((0, 0), (0, N_TRAITS - 3)))
-
-
-def bins_near(model: CrowdModel, stayers: Stayers, row: int) -> ndarray:
-    """Whether each bin of the maps is the same place as a stay's."""
-    down, across = (np.indices(model.maps.shape) + 0.5) * BIN
-    x, y = stayers.place[row]
-    return np.hypot(across - x, down - y) <= max(SAME_PLACE * stayers.body[row] / CELL, BIN)

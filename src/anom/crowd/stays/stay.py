@@ -8,7 +8,7 @@ import numpy as np
 from anom.crowd.stays.things import SETTLING_S, Thing
 
 POSE = "x0", "y0", "x1", "y1", "area", "length", "thickness", "tilt"  # see `Thing`
-STATE = "stayed_s", "posed_s", "left_s", "alone_s", "life", "is_moved"  # see `Stay`
+STATE = "stayed_s", "posed_s", "left_s", "alone_s", "life", "is_old"  # see `Stay`
 STAY = np.dtype([("number", "i4"), *((name, "f4") for name in (*POSE, *STATE))])
 SAME_POSE, NEW_POSE_S = 0.6, 1.4  # the overlap of its boxes, and for how long it must be less
 ROAMING = 1.5  # of its length, within which it is still in the same place
@@ -30,7 +30,7 @@ class Stay:
     left_s: float = SETTLING_S  # since someone stood by it
     alone_s: float = 0.0  # since then, or since it fidgeted
     life: float = FIRST_LIFE  # the share of the latest looks in which it fidgeted
-    is_moved: bool = False  # it came from elsewhere in the picture
+    is_old: bool = False  # it was there at the start, or came from elsewhere in the picture
 
     @classmethod
     def of(cls, number: int, thing: Thing, time_s: float) -> Self:
@@ -53,7 +53,7 @@ class Stay:
             self.out_of_pose_s += step_s
         else:
             self.posed_s = self.left_s = self.out_of_pose_s + step_s
-            self.thing, self.out_of_pose_s, self.alone_s, self.is_moved = thing, 0.0, 0.0, False
+            self.thing, self.out_of_pose_s, self.alone_s, self.is_old = thing, 0.0, 0.0, False
             self.length = max(self.length, thing.length)
         if not self.is_near(thing):
             self.anchor, self.stayed_s = thing.centre, 0.0

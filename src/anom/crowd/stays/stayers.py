@@ -14,6 +14,7 @@ from anom.picture.background import CELL
 LEAST_BULK, PERSON_BULK, LYING_BULK, MOST_BULK = 0.02, 0.08, 0.45, 0.8
 LEAST_AREA = 30  # pixels
 SHORTEST, LONGEST = 0.65, 1.5  # a whole person
+SITTING = 0.4
 SLENDER = 1.8  # times its thickness, that such a one's length is
 LEANING, LYING = math.radians(30), math.radians(50)  # from upright
 
@@ -34,5 +35,6 @@ class Stayers:
         is_alive, is_cut = stays["life"] > ALIVE, ~perspective.is_whole(stays)
         self.is_lying = is_body & (stays["tilt"] > LYING) & (bulk > PERSON_BULK) & (bulk < LYING_BULK) & ~is_cut
         is_upright = is_body & (stays["tilt"] < LEANING)
-        self.is_person = (is_upright | is_sized & is_alive & (bulk > PERSON_BULK)) & ~self.is_lying
-        self.is_object = is_sized & ~(is_upright | self.is_lying | is_alive) & (stays["is_moved"] == 0)
+        is_sitting = is_sized & is_alive & (bulk > PERSON_BULK) & (stays["y1"] - stays["y0"] > SITTING * self.body)
+        self.is_person = (is_upright | is_sitting) & ~self.is_lying
+        self.is_object = is_sized & ~(is_upright | self.is_lying | is_alive) & (stays["is_old"] == 0)

@@ -17,7 +17,7 @@ LEAST_AREA = 12  # pixels
 SPECK = np.ones((2, 2), np.uint8)
 LEAST_OUTLINE, MOST_SHOW_THROUGH, MOST_CHANGED = 0.25, 0.6, 0.45
 UPRIGHT = 1.3  # times its width, that its height is
-ALIKE_SIDES, ALIKE_GREY = 1.4, 25.0
+ALIKE_GREY = 25.0
 
 
 class Thing(NamedTuple):
@@ -55,18 +55,11 @@ class Thing(NamedTuple):
     @property
     def is_ghost(self) -> bool:
         """Whether it is the place from which a part of the background was taken."""
-        return self.outline < -LEAST_OUTLINE and self.changed < MOST_CHANGED
+        return self.contrast > LEAST_CONTRAST and self.outline < -LEAST_OUTLINE and self.changed < MOST_CHANGED
 
     def is_like(self, other: "Thing", times: float) -> bool:
         """In its grey, and within so many `times` in its area."""
         return 1 / times < self.area / other.area < times and abs(self.grey - other.grey) < ALIKE_GREY
-
-    def came_from(self, ghost: "Thing") -> bool:
-        ratios = self.length / ghost.length, self.thickness / ghost.thickness
-        return (
-            all(1 / ALIKE_SIDES < own < ALIKE_SIDES for own in ratios)
-            and abs(self.grey - ghost.grey_behind) < ALIKE_GREY
-        )
 
     def overlap(self, other: "Thing") -> float:
         """Of their boxes: the intersection over the union."""
@@ -92,8 +85,12 @@ class ThingFinder:
     differs : 255 for each pixel that is not the background now
     """
 
-    def __init__(self, frame: ndarray) -> None:
+    def __init__(self, frame: ndarray, background: ndarray) -> None:
         self._earlier, self._n_looks = frame, np.zeros_like(frame)
+        self._always_differed = cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
+
+    def was_always_there(self, thing: Thing) -> bool:
+        return cv2.countNonZero(self._always_differed[thing.around(0)]) > thing.area / 2
 
     def look(self, frame: ndarray, background: ndarray, watched: ndarray | None, is_wanted: bool) -> list[Thing]:
         """`watched` is 255 or 0 for each pixel. Unless things are wanted, it only keeps count."""
@@ -101,6 +98,7 @@ class ThingFinder:
         self.differs = cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
         self.differs = self.differs if watched is None else self.differs & watched
         self._n_looks = cv2.min(cv2.subtract(self._n_looks + (self.differs & FORGETTING + 1), FORGETTING), MOST_LOOKS)
+        self._always_differed &= self.differs
         if not is_wanted:
             return []
         settled = cv2.compare(self._n_looks, SETTLED, cv2.CMP_GE) & self.differs

@@ -18,9 +18,10 @@ LONGEST_STAY_S = 3600.0  # and after which a stay does
 STANDING_S = 0.9  # for which some cell must have stood, for things to be sought
 SAME_AREA, STEPPED_AREA = 2.5, 1.6  # times by which a stay's area may change in its place, and if it takes a step
 LARGEST = 0.25  # of the picture
+MISSED_S = 1.2  # for which someone as grey as the floor may hide it
 UNSEEN_S, PRESENT = 8.0, 0.5  # for which a stay may be on the move, while this share of its area is about
 BESIDE, TALLER = 1.2, 1.5  # lengths of one who attends a thing; and times its height that he is, if he does not fidget
-MOVING_S = 20.0  # between a ghost and the thing that left it
+MOVING_S, MOVED_AREA = 20.0, 2.0  # within which a thing may be one that was taken from elsewhere, and times its area
 MOST_STAYS = 32
 
 
@@ -30,12 +31,12 @@ class StayWatch:
     def __init__(self, first: FramePair, ignored: ndarray | None) -> None:
         self.background, self.rows = first.background, np.zeros(0, STAY)
         self.background.patience_s = PATIENCE_S
-        self._finder = ThingFinder(first.after[0])
+        self._finder = ThingFinder(first.after[0], self.background.picture)
         self._watched = None if ignored is None else watched(ignored, first.after[0].shape[::-1])
         self._moving = np.zeros_like(self.background.held)  # by cell: not 0 where a body moved since the last look
         self._moved_s = np.full(self._moving.shape, -math.inf)
         self._stays: list[Stay] = []
-        self._ghosts: list[tuple[float, Thing]] = []
+        self._gone: list[tuple[float, Thing]] = []  # what has lately been taken from the scenery, and when
         self._looked_s, self._count = first.time_s, 0
 
     def push(self, pair: FramePair) -> None:
@@ -57,11 +58,11 @@ class StayWatch:
             if stay.seen_s < time_s and (thing := match(stay, free)):
                 free.remove(thing)
                 stay.see(thing, time_s, step_s, self._is_passed(thing))
-        self._stays = [stay for stay in self._stays if self._goes_on(stay, time_s)]
         for thing in [thing for thing in free if self._was_brought(thing, time_s)][: MOST_STAYS - len(self._stays)]:
             self._count += 1
             self._stays.append(Stay.of(self._count, thing, time_s))
-        self._note_ghosts(things, time_s)
+        self._note_the_old(things, time_s)
+        self._stays = [stay for stay in self._stays if self._goes_on(stay, time_s)]
         self._note_attendance(time_s)
         self.background.held = np.zeros_like(self._moving)
         for stay in self._stays:
@@ -77,18 +78,20 @@ class StayWatch:
             return False
         margin = (ROAMING - 0.5) * stay.length if stay.thing.is_upright else 0  # only who stands can take a step
         about = self._finder.differs[stay.thing.around(margin)]
-        return stay.seen_s == time_s or cv2.countNonZero(about) > PRESENT * stay.thing.area
+        return time_s - stay.seen_s < MISSED_S or cv2.countNonZero(about) > PRESENT * stay.thing.area
 
     def _was_brought(self, thing: Thing, time_s: float) -> bool:
         """A light comes on where nothing moved."""
         return bool(time_s - self._moved_s[thing.around(0, CELL)].max() < PATIENCE_S)
 
-    def _note_ghosts(self, things: list[Thing], time_s: float) -> None:
-        self._ghosts = [own for own in self._ghosts if time_s - own[0] < MOVING_S]
-        self._ghosts += [(time_s, thing) for thing in things if thing.is_ghost]
+    def _note_the_old(self, things: list[Thing], time_s: float) -> None:
+        gone = [own.thing for own in self._stays if own.is_old and own.seen_s < time_s]
+        gone += [own._replace(grey=own.grey_behind) for own in things if own.is_ghost]
+        self._gone = [own for own in self._gone if time_s - own[0] < MOVING_S] + [(time_s, own) for own in gone]
         for stay in self._stays:
-            if not stay.is_moved and stay.posed_s < MOVING_S / 2:
-                stay.is_moved = any(stay.thing.came_from(ghost) for _, ghost in self._ghosts)
+            if not stay.is_old and stay.posed_s < MOVING_S / 2:
+                was_moved = any(stay.thing.is_like(gone, MOVED_AREA) for _, gone in self._gone)
+                stay.is_old = was_moved or self._finder.was_always_there(stay.thing)
 
     def _note_attendance(self, time_s: float) -> None:
         present = [stay for stay in self._stays if stay.seen_s == time_s]
