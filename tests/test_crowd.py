@@ -104,8 +104,8 @@ def test_a_persons_height_is_learnt_for_each_row(crowd):
 
 
 def test_a_cart_at_walking_pace_is_found_only_with_the_codebook_and_its_event_covers_its_way(crowd, crowd_model):
-    incident = Incident("odd_shape", 3)
-    frames = np.array(list(walkway(16, [incident], seed=6)))
+    incident = Incident("odd_shape", 12)
+    frames = np.array(list(walkway(24, [incident], seed=6)))
     (event,) = crowd.detect(frames, fps=10).events
     assert event.end_s - event.start_s > 0.8 * (incident.end_s - incident.start_s)
     assert "broader" in event.reason

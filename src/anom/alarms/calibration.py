@@ -37,9 +37,10 @@ class Tail:
     scale: float
     n_peaks: float  # behind the scale
     score_at_level: float
+    widening: float = 1.0  # of the scale above the level, where short training has to be extrapolated
 
     def __post_init__(self) -> None:
-        if not (self.scale > 0 and self.n_peaks > 0):
+        if not (self.scale > 0 and self.n_peaks > 0 and self.widening >= 1):
             raise ValueError("a calibration is out of range")
 
 
@@ -61,10 +62,10 @@ class Calibration:
         return np.array([astuple(tail) for tail in self.tails.values()]).T[..., None]
 
     def scores(self, evidence: Evidence) -> Scores:
-        level, scale, n_peaks, score_at_level = self._tail_columns
+        level, scale, n_peaks, score_at_level, widening = self._tail_columns
         excess = (np.array([evidence.readings[kind].values for kind in self.tails]) - level) / scale
         # The scale is only estimated. Averaging over what it might be thickens the tail, most after short training.
-        rarity = np.minimum(excess, 0) + n_peaks * np.log1p(np.maximum(excess, 0) / n_peaks)
+        rarity = np.minimum(excess, 0) + n_peaks * np.log1p(np.maximum(excess, 0) / (widening * n_peaks))
         scores = score_at_level + rarity / math.log(10)
         scores = scores * self.stretch + self.shift
         if self.taught:
@@ -76,7 +77,7 @@ class Calibration:
         """The value from which a channel reaches `threshold`, lessons aside: the reverse of `scores`."""
         tail, score = self.tails[kind], (threshold - self.shift) / self.stretch
         rarity = (score - tail.score_at_level) * math.log(10)
-        excess = tail.n_peaks * math.expm1(min(rarity / tail.n_peaks, 50)) if rarity > 0 else rarity
+        excess = tail.widening * tail.n_peaks * math.expm1(min(rarity / tail.n_peaks, 50)) if rarity > 0 else rarity
         return tail.level + tail.scale * excess
 
 
@@ -115,9 +116,9 @@ def calibrate(peaks: Mapping[str, ndarray], priors: Mapping[str, Prior], seconds
     tails, backed_s, seconds = {}, seconds, max(seconds, 1.0)
     for kind, prior in priors.items():
         level, scale, count = _exponential_top(np.sort(peaks[kind]), prior)
-        hourly, scale = count / seconds * 3600, scale * min(1 + prior.linger_s / seconds, MOST_WIDENING)
+        hourly, widening = count / seconds * 3600, min(1 + prior.linger_s / seconds, MOST_WIDENING)
         score_at_level = threshold_for(hourly / prior.share * all_shares)
-        tails[kind] = Tail(level, scale, count + PRIOR_PEAKS, score_at_level)
+        tails[kind] = Tail(level, scale, count + PRIOR_PEAKS, score_at_level, widening)
     return Calibration(tails, backed_s)
 
 

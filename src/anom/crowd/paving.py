@@ -31,4 +31,5 @@ def paving_of(ground: ndarray, visits: ndarray) -> ndarray:
     looks = (ground @ (1, 1j)).ravel()
     beaten = normalised(visits.ravel() ** 2)  # a path's blurred edges lie on the verge
     alike = np.exp(-0.5 * np.abs(looks[:, None] - looks) ** 2) @ beaten
-    return ramp(alike / max(alike @ beaten, 1e-9), UNLIKE, ALIKE).reshape(visits.shape)
+    paving = ramp(alike / max(alike @ beaten, 1e-9), UNLIKE, ALIKE).reshape(visits.shape)
+    return cv2.dilate(paving, None)  # where someone's feet are is known only to a bin

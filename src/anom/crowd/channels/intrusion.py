@@ -22,7 +22,7 @@ SPELL_S = 20.0
 TRODDEN = np.log(QUIET_SHARE)  # the rarity of the usual place
 CUT_OFF = 0.5
 MEMORY_S, DOUBT_S = 1.0, 0.15  # see `Trails.mean`
-UNSEEN_S, PAVED_S = 0.001, 0.05  # what a place that training never saw counts for, and if it is paved
+UNSEEN_S, PAVED_S = 0.001, 0.15  # what a place that training never saw counts for, and if it is paved
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from anom.crowd.stays.stayers import Stayers
 from anom.picture.background import CELL
 
 SAME_PLACE = 0.8  # body lengths
+LEAVING_S = 1.0  # from the start of a clock to when an owner is seen to walk away
 UNMEASURED = "nobody was seen whole and alone in {}, to tell how large a person is"
 
 
@@ -96,7 +97,7 @@ class StayChannel(CrowdChannel):
         (x, y), (x0, y0, x1, y1) = (stayers.place[subject] * CELL).tolist(), stayers.pixel_boxes[subject].tolist()
         reason, held_s = self.tell(stayers.stays[subject], phrases.region(x / width, y / height))
         since_s = time_s - float(held_s)
-        return Cause(time_s, x, y, (x0, y0, x1, y1), self.kind, reason, since_s, shown_s=since_s)
+        return Cause(time_s, x, y, (x0, y0, x1, y1), self.kind, reason, since_s, shown_s=since_s + LEAVING_S)
 
     def traits(self, crowd: Crowd) -> ndarray:
         """Its place and size."""

@@ -11,6 +11,7 @@ POSE = "x0", "y0", "x1", "y1", "area", "length", "thickness", "tilt"  # see `Thi
 STATE = "stayed_s", "posed_s", "left_s", "alone_s", "life", "is_old"  # see `Stay`
 STAY = np.dtype([("number", "i4"), *((name, "f4") for name in (*POSE, *STATE))])
 SAME_POSE, NEW_POSE_S = 0.6, 1.4  # the overlap of its boxes, and for how long it must be less
+POSE_MEMORY_S = 5.0
 ROAMING = 1.5  # of its length, within which it is still in the same place
 FIDGET, LIFE_MEMORY_S = 0.12, 4.0  # the share of it that changes between looks, and over how long that is averaged
 FIRST_LIFE, ALIVE = 0.5, 0.2
@@ -48,7 +49,8 @@ class Stay:
         elif not is_passed:
             self.life, self.alone_s = self.life + (1 - self.life) * step_s / LIFE_MEMORY_S, 0.0
         if thing.overlap(self.thing) >= SAME_POSE:
-            self.thing, self.posed_s, self.out_of_pose_s = thing, self.posed_s + step_s, 0.0
+            self.posed_s, self.out_of_pose_s = self.posed_s + step_s, 0.0
+            self.thing = thing.averaged_with(self.thing, step_s / min(self.posed_s, POSE_MEMORY_S))
         elif self.out_of_pose_s + step_s <= NEW_POSE_S:
             self.out_of_pose_s += step_s
         else:

@@ -11,11 +11,13 @@ from anom.crowd.stays.stay import ALIVE
 from anom.picture.background import CELL
 
 # In body lengths, and those squared for bulk. A person's bulk is about 0.2.
-LEAST_BULK, PERSON_BULK, LYING_BULK, MOST_BULK = 0.02, 0.08, 0.45, 0.8
+LEAST_BULK, PERSON_BULK, MOST_BULK = 0.02, 0.08, 0.8
 LEAST_AREA = 30  # pixels
 SHORTEST, LONGEST = 0.65, 1.5  # a whole person
 SITTING = 0.4
 SLENDER = 1.8  # times its thickness, that such a one's length is
+LYING_LENGTH, LYING_SLENDER = 0.72, 2.3  # one who lies, unlike two who crouch
+SOLID = 0.65  # of the rectangle with its moments, that he fills
 LEANING, LYING = math.radians(30), math.radians(50)  # from upright
 
 
@@ -33,7 +35,9 @@ class Stayers:
         is_sized = perspective.is_measured & (stays["area"] >= LEAST_AREA) & (bulk > LEAST_BULK) & (bulk < MOST_BULK)
         is_body = is_sized & (length > SHORTEST) & (length < LONGEST) & (stays["length"] > SLENDER * stays["thickness"])
         is_alive, is_cut = stays["life"] > ALIVE, ~perspective.is_whole(stays)
-        self.is_lying = is_body & (stays["tilt"] > LYING) & (bulk > PERSON_BULK) & (bulk < LYING_BULK) & ~is_cut
+        is_stretched = (length > LYING_LENGTH) & (stays["length"] > LYING_SLENDER * stays["thickness"])
+        is_solid = (stays["area"] > SOLID * stays["length"] * stays["thickness"]) & (bulk > PERSON_BULK)
+        self.is_lying = is_body & is_stretched & is_solid & (stays["tilt"] > LYING) & ~is_cut
         is_upright = is_body & (stays["tilt"] < LEANING)
         is_sitting = is_sized & is_alive & (bulk > PERSON_BULK) & (stays["y1"] - stays["y0"] > SITTING * self.body)
         self.is_person = (is_upright | is_sitting) & ~self.is_lying

@@ -61,6 +61,10 @@ class Thing(NamedTuple):
         """In its grey, and within so many `times` in its area."""
         return 1 / times < self.area / other.area < times and abs(self.grey - other.grey) < ALIKE_GREY
 
+    def averaged_with(self, earlier: "Thing", share: float) -> "Thing":
+        """In all but its box, since whoever passes spoils one look."""
+        return Thing(*self[:4], *(old + share * (new - old) for new, old in zip(self[4:], earlier[4:], strict=True)))
+
     def overlap(self, other: "Thing") -> float:
         """Of their boxes: the intersection over the union."""
         across, down = min(self.x1, other.x1) - max(self.x0, other.x0), min(self.y1, other.y1) - max(self.y0, other.y0)

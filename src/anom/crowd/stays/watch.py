@@ -22,7 +22,7 @@ MISSED_S = 1.2  # for which someone as grey as the floor may hide it
 UNSEEN_S, PRESENT = 8.0, 0.5  # for which a stay may be on the move, while this share of its area is about
 BESIDE, TALLER = 1.2, 1.5  # lengths of one who attends a thing; and times its height that he is, if he does not fidget
 MOVING_S, MOVED_AREA = 20.0, 2.0  # within which a thing may be one that was taken from elsewhere, and times its area
-MOST_STAYS = 32
+MOST_STAYS, SAME_SPOT = 32, 16  # and pixels
 
 
 class StayWatch:
@@ -36,7 +36,7 @@ class StayWatch:
         self._moving = np.zeros_like(self.background.held)  # by cell: not 0 where a body moved since the last look
         self._moved_s = np.full(self._moving.shape, -math.inf)
         self._stays: list[Stay] = []
-        self._gone: list[tuple[float, Thing]] = []  # what has lately been taken from the scenery, and when
+        self._gone: dict[tuple[float, float], tuple[float, Thing]] = {}  # where and when scenery was taken away
         self._looked_s, self._count = first.time_s, 0
 
     def push(self, pair: FramePair) -> None:
@@ -87,10 +87,11 @@ class StayWatch:
     def _note_the_old(self, things: list[Thing], time_s: float) -> None:
         gone = [own.thing for own in self._stays if own.is_old and own.seen_s < time_s]
         gone += [own._replace(grey=own.grey_behind) for own in things if own.is_ghost]
-        self._gone = [own for own in self._gone if time_s - own[0] < MOVING_S] + [(time_s, own) for own in gone]
+        self._gone |= {(own.x0 // SAME_SPOT, own.y0 // SAME_SPOT): (time_s, own) for own in gone}
+        self._gone = {place: own for place, own in self._gone.items() if time_s - own[0] < MOVING_S}
         for stay in self._stays:
             if not stay.is_old and stay.posed_s < MOVING_S / 2:
-                was_moved = any(stay.thing.is_like(gone, MOVED_AREA) for _, gone in self._gone)
+                was_moved = any(stay.thing.is_like(gone, MOVED_AREA) for _, gone in self._gone.values())
                 stay.is_old = was_moved or self._finder.was_always_there(stay.thing)
 
     def _note_attendance(self, time_s: float) -> None:
