@@ -8,6 +8,7 @@ from numpy import ndarray
 
 from anom.alarms.channel import Prior
 from anom.alarms.evidence import DURATION
+from anom.common.arrays import ramp
 from anom.crowd.channels.loitering import Loitering
 from anom.crowd.channels.staying import StayChannel
 from anom.crowd.model import CrowdModel
@@ -15,6 +16,8 @@ from anom.crowd.observed import Observed
 from anom.crowd.stays.stayers import Stayers
 
 SITTING_BULK, SITTING_RATE = (0.11, 0.16), 0.25
+# The ranges over which a thing becomes a plain object or ceases to: grey levels, pixels, and length over thickness.
+CLEAR_CONTRAST, CLEAR_AREA, SLENDER, UNCLEAR_RATE = (30, 50), (30, 70), (1.8, 2.8), 0.4
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,12 @@ class LeftObject(StayChannel):
 
     @staticmethod
     def clock_s(stayers: Stayers) -> ndarray:
-        """What is as bulky as a person may be one who sits very still, and its clock runs slowly."""
-        return stayers.is_object * stayers.stays["alone_s"] * np.interp(stayers.bulk, SITTING_BULK, (1, SITTING_RATE))
+        """It runs slowly for what may be something else: one who sits very still, a part of one, or a flaw."""
+        stays = stayers.stays
+        rate = ramp(stays["contrast"], *CLEAR_CONTRAST) * np.interp(stayers.bulk, SITTING_BULK, (1, SITTING_RATE))
+        rate *= np.interp(stays["area"], CLEAR_AREA, (UNCLEAR_RATE, 1))
+        rate *= np.interp(stays["length"] / np.maximum(stays["thickness"], 1), SLENDER, (1, UNCLEAR_RATE))
+        return stayers.is_object * stays["alone_s"] * rate
 
     @classmethod
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:

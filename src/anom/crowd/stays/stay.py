@@ -7,7 +7,7 @@ import numpy as np
 
 from anom.crowd.stays.things import SETTLING_S, Thing
 
-POSE = "x0", "y0", "x1", "y1", "area", "length", "thickness", "tilt"  # see `Thing`
+POSE = "x0", "y0", "x1", "y1", "area", "length", "thickness", "tilt", "contrast"  # see `Thing`
 STATE = "stayed_s", "posed_s", "left_s", "alone_s", "life", "is_old"  # see `Stay`
 STAY = np.dtype([("number", "i4"), *((name, "f4") for name in (*POSE, *STATE))])
 SAME_POSE, NEW_POSE_S = 0.6, 1.4  # the overlap of its boxes, and for how long it must be less

@@ -16,7 +16,7 @@ LEAST_AREA = 30  # pixels
 SHORTEST, LONGEST = 0.65, 1.5  # a whole person
 SITTING = 0.4
 SLENDER = 1.8  # times its thickness, that such a one's length is
-LYING_LENGTH, LYING_SLENDER = 0.72, 2.3  # one who lies, unlike two who crouch
+LYING_LENGTH, LYING_SLENDER = 0.68, 2.3  # one who lies, unlike two who crouch
 SOLID = 0.65  # of the rectangle with its moments, that he fills
 LEANING, LYING = math.radians(30), math.radians(50)  # from upright
 

@@ -13,6 +13,7 @@ LOOK_S = 0.5  # from one look to the next
 SETTLED, MOST_LOOKS, FORGETTING = 4, 8, 2  # looks for which a pixel must have differed, and how that count falls
 SETTLING_S = (SETTLED - 1) * LOOK_S
 LEAST_CHANGE, LEAST_CONTRAST = 12, 26  # grey levels
+PRESENT = 0.5  # of a thing, that must be in a mask for it to be
 LEAST_AREA = 12  # pixels
 SPECK = np.ones((2, 2), np.uint8)
 LEAST_OUTLINE, MOST_SHOW_THROUGH, MOST_CHANGED = 0.25, 0.6, 0.45
@@ -73,6 +74,10 @@ class Thing(NamedTuple):
         both = (self.x1 - self.x0) * (self.y1 - self.y0) + (other.x1 - other.x0) * (other.y1 - other.y0)
         return across * down / (both - across * down)
 
+    def share_in(self, mask: ndarray, margin: float = 0) -> float:
+        """The pixels that are set in and around its box, over its area."""
+        return cv2.countNonZero(mask[self.around(margin)]) / self.area
+
     def around(self, margin: float, cell: int = 1) -> tuple[slice, slice]:
         """Its box and `margin` pixels more, in a map whose cells are `cell` pixels."""
         return (
@@ -91,10 +96,7 @@ class ThingFinder:
 
     def __init__(self, frame: ndarray, background: ndarray) -> None:
         self._earlier, self._n_looks = frame, np.zeros_like(frame)
-        self._always_differed = cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
-
-    def was_always_there(self, thing: Thing) -> bool:
-        return cv2.countNonZero(self._always_differed[thing.around(0)]) > thing.area / 2
+        self.differs = cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
 
     def look(self, frame: ndarray, background: ndarray, watched: ndarray | None, is_wanted: bool) -> list[Thing]:
         """`watched` is 255 or 0 for each pixel. Unless things are wanted, it only keeps count."""
@@ -102,7 +104,6 @@ class ThingFinder:
         self.differs = cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
         self.differs = self.differs if watched is None else self.differs & watched
         self._n_looks = cv2.min(cv2.subtract(self._n_looks + (self.differs & FORGETTING + 1), FORGETTING), MOST_LOOKS)
-        self._always_differed &= self.differs
         if not is_wanted:
             return []
         settled = cv2.compare(self._n_looks, SETTLED, cv2.CMP_GE) & self.differs

@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy import ndarray
 
+from anom.crowd.stays.scenery import Scenery
 from anom.crowd.stays.stay import ALIVE, ROAMING, STAY, Stay
-from anom.crowd.stays.things import LOOK_S, Thing, ThingFinder
+from anom.crowd.stays.things import LOOK_S, PRESENT, Thing, ThingFinder
 from anom.picture.background import CELL
 from anom.picture.mask import watched
 from anom.picture.pairs import FramePair
@@ -19,10 +20,9 @@ STANDING_S = 0.9  # for which some cell must have stood, for things to be sought
 SAME_AREA, STEPPED_AREA = 2.5, 1.6  # times by which a stay's area may change in its place, and if it takes a step
 LARGEST = 0.25  # of the picture
 MISSED_S = 1.2  # for which someone as grey as the floor may hide it
-UNSEEN_S, PRESENT = 8.0, 0.5  # for which a stay may be on the move, while this share of its area is about
+UNSEEN_S = 8.0  # for which a stay may be hidden or on the move
 BESIDE, TALLER = 1.2, 1.5  # lengths of one who attends a thing; and times its height that he is, if he does not fidget
-MOVING_S, MOVED_AREA = 20.0, 2.0  # within which a thing may be one that was taken from elsewhere, and times its area
-MOST_STAYS, SAME_SPOT = 32, 16  # and pixels
+MOST_STAYS = 32
 
 
 class StayWatch:
@@ -32,11 +32,11 @@ class StayWatch:
         self.background, self.rows = first.background, np.zeros(0, STAY)
         self.background.patience_s = PATIENCE_S
         self._finder = ThingFinder(first.after[0], self.background.picture)
+        self._scenery = Scenery(first.time_s, self.background.picture, self._finder.differs)
         self._watched = None if ignored is None else watched(ignored, first.after[0].shape[::-1])
         self._moving = np.zeros_like(self.background.held)  # by cell: not 0 where a body moved since the last look
         self._moved_s = np.full(self._moving.shape, -math.inf)
         self._stays: list[Stay] = []
-        self._gone: dict[tuple[float, float], tuple[float, Thing]] = {}  # where and when scenery was taken away
         self._looked_s, self._count = first.time_s, 0
 
     def push(self, pair: FramePair) -> None:
@@ -48,6 +48,7 @@ class StayWatch:
         self._looked_s = self._moved_s[self._moving > 0] = time_s
         is_wanted = bool(self._stays or self.background.stayed_s.max() > STANDING_S)
         things = self._finder.look(pair.after[0], self.background.picture, self._watched, is_wanted)
+        self._scenery.look(time_s, self.background.picture, self._finder.differs)
         if is_wanted:
             self._follow(things, time_s, min(step_s, 2 * LOOK_S))
         self._moving[:] = 0
@@ -61,7 +62,7 @@ class StayWatch:
         for thing in [thing for thing in free if self._was_brought(thing, time_s)][: MOST_STAYS - len(self._stays)]:
             self._count += 1
             self._stays.append(Stay.of(self._count, thing, time_s))
-        self._note_the_old(things, time_s)
+        self._scenery.mark_the_old(self._stays, things, time_s, self.background.picture, self._finder.differs)
         self._stays = [stay for stay in self._stays if self._goes_on(stay, time_s)]
         self._note_attendance(time_s)
         self.background.held = np.zeros_like(self._moving)
@@ -77,22 +78,11 @@ class StayWatch:
         if time_s - stay.seen_s > UNSEEN_S or stay.stayed_s > LONGEST_STAY_S:
             return False
         margin = (ROAMING - 0.5) * stay.length if stay.thing.is_upright else 0  # only who stands can take a step
-        about = self._finder.differs[stay.thing.around(margin)]
-        return time_s - stay.seen_s < MISSED_S or cv2.countNonZero(about) > PRESENT * stay.thing.area
+        return time_s - stay.seen_s < MISSED_S or stay.thing.share_in(self._finder.differs, margin) > PRESENT
 
     def _was_brought(self, thing: Thing, time_s: float) -> bool:
         """A light comes on where nothing moved."""
         return bool(time_s - self._moved_s[thing.around(0, CELL)].max() < PATIENCE_S)
-
-    def _note_the_old(self, things: list[Thing], time_s: float) -> None:
-        gone = [own.thing for own in self._stays if own.is_old and own.seen_s < time_s]
-        gone += [own._replace(grey=own.grey_behind) for own in things if own.is_ghost]
-        self._gone |= {(own.x0 // SAME_SPOT, own.y0 // SAME_SPOT): (time_s, own) for own in gone}
-        self._gone = {place: own for place, own in self._gone.items() if time_s - own[0] < MOVING_S}
-        for stay in self._stays:
-            if not stay.is_old and stay.posed_s < MOVING_S / 2:
-                was_moved = any(stay.thing.is_like(gone, MOVED_AREA) for _, gone in self._gone.values())
-                stay.is_old = was_moved or self._finder.was_always_there(stay.thing)
 
     def _note_attendance(self, time_s: float) -> None:
         present = [stay for stay in self._stays if stay.seen_s == time_s]
