@@ -36,6 +36,7 @@ PARAMS = {
         "whole-clip projections": {"cuboids": "projections"},
         "words of force alone": {"words": "force"},
         "no codebook": {"n_words": 1, "n_topics": 1},
+        "one word for looks": {"n_words": 8},
         "no LDA": {"n_topics": 1},
         "likelihood as the score": {"scoring": "likelihood"},
     },
@@ -55,7 +56,8 @@ def without(channel):
 
     def silenced(*arguments):
         found = measure(*arguments)
-        getattr(found, "values", found)[:] = -99
+        for values in (getattr(found, "values", found), getattr(found, "blame", np.zeros(0))):
+            values[:] = -99
         return found
 
     return patch.object(channel, "measure", silenced)

@@ -9,7 +9,7 @@ from anom.detector import Detector
 
 @dataclass(eq=False, kw_only=True)
 class CrowdDetector(Detector):
-    """Finds running, fast movers, counter-flow, intrusion and jams in video of people. See also `Detector`.
+    """Finds odd movers, panics, intrusion, jams, left objects, loiterers and falls in video. See also `Detector`.
 
     Parameters
     ----------
@@ -17,8 +17,10 @@ class CrowdDetector(Detector):
     window, hop : analysed frames in a window, and from one window to the next
     cuboids : "slices" finds blobs of force in the slices through each point, "projections" in whole-clip planes as
         published, and "fixed" cuts boxes of one size at random, the paper's baseline
-    words : "motion" knows a cuboid's place, pace, heading and force profiles; "force" only its values, as published
-    n_words, n_topics : the most codewords, and the number of topics, which is chosen from the data if None
+    words : "motion" knows a cuboid's place, pace, heading and force profiles, and what its figure looks like; "force"
+        only its values, as published
+    n_words, n_topics : the most codewords for motion, with an eighth as many for looks; and the number of topics,
+        which is chosen from the data if None
     scoring : "surprise" judges each cuboid given its window's topics; "likelihood" is the published score
     """
 

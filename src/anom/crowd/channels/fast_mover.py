@@ -19,7 +19,7 @@ PLAIN_PACE = 3.0  # of a bicycle among walkers
 @dataclass(frozen=True)
 class FastMover(MoverChannel):
     kind = "fast_mover"
-    title = "bicycles, carts and runners"
+    title = "bicycles and runners"
     prior = Prior(share=4, scale=0.06, floor=1.1, wariness=4, odd_share=0.05, linger_s=40)
     brings = "counter_flow", "intrusion", "odd_shape"
     proof_s, telling = 0.55, 1.25

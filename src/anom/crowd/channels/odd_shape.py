@@ -21,7 +21,7 @@ PLAIN_DISTANCE = 7.0  # of a cart
 @dataclass(frozen=True)
 class OddShape(MoverChannel):
     kind = "odd_shape"
-    title = "carts, wheelchairs and other shapes"
+    title = "carts and wheelchairs"
     prior = Prior(share=4, scale=0.15, floor=1.5, wariness=4, odd_share=0.05, linger_s=60)
     brings = "fast_mover", "counter_flow", "intrusion"
     proof_s, telling = 0.55, 1.5
