@@ -335,7 +335,9 @@ def background(size):
     scene, before, after = pictures(size)
     change, times = changed_cells(before, after, 3, 7, 1.5), np.ones((2, 44 * size, 64 * size), F32)
     held, mixture = np.zeros_like(change), cv2.createBackgroundSubtractorMOG2(detectShadows=False)
-    return lambda: learn_background(scene, *times, after, change, held, 0.1, 60, 8, 1, 1), lambda: mixture.apply(after)
+    return lambda: learn_background(scene, *times, after, change, held, 0.1, 60, 8, 1, 1, 0), lambda: mixture.apply(
+        after
+    )
 
 
 def pose(size):

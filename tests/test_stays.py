@@ -109,3 +109,15 @@ def test_a_bag_outlasts_a_moment_of_darkness_and_is_found_at_two_frames_a_second
     assert "left_object" in [event.kind for event in crowd.detect(frames[::5], fps=2).events]
     frames[200:220] = [0 * frames[0]] * 20
     assert [event.kind for event in events_in(crowd, frames)] == ["left_object"]
+
+
+def test_what_has_stayed_for_very_long_becomes_scenery_and_is_not_reported_again(crowd, monkeypatch):
+    monkeypatch.setattr("anom.crowd.stays.watch.LONGEST_STAY_S", 25)
+    (event,) = events_in(crowd, frames_of(75, Incident("left_object", 10)))
+    assert event.end_s < 45
+
+
+def test_a_thing_that_is_taught_is_quiet_in_its_place_and_a_fall_is_still_found(crowd):
+    crowd.partial_fit(frames_of(45, Incident("left_object", 10)), fps=10)
+    assert not events_in(crowd, frames_of(45, Incident("left_object", 10), seed=4))
+    assert [event.kind for event in events_in(crowd, frames_of(25, Incident("fall", 10), seed=4))] == ["fall"]

@@ -12,4 +12,5 @@ def learn_background(
     alike: int,
     follow: int,
     creep: int,
+    mend: int,
 ) -> None: ...

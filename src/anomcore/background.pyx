@@ -7,12 +7,12 @@ include "cells.pxi"
 def learn_background(uint8_t[:, ::1] picture not None, float[:, ::1] seen_s not None, float[:, ::1] stayed_s not None,
                      const uint8_t[:, ::1] frame not None, const uint8_t[:, ::1] change not None,
                      const uint8_t[:, ::1] held not None, float step_s, float longest_s, int alike, uint8_t follow,
-                     uint8_t creep):
+                     uint8_t creep, uint8_t mend):
     """Move `picture` towards `frame`, cell by cell. The first three arrays are in and out.
 
     A cell within `alike` grey levels is the background: it moves by up to `follow`, and its `seen_s` grows, as far as
-    `longest_s`. Any other moves by up to `creep`, so that it tends to the median. If it has no `change`,
-    its `stayed_s` grows, and once that passes `seen_s` it is the background.
+    `longest_s`. Any other that has a `change` moves by up to `creep`, so that it tends to the median. One that
+    stands moves by up to `mend` while its `stayed_s` grows, and once that passes `seen_s` it is the background.
     A cell that is `held` by 1 only follows, and one that is held by more does not move at all.
     """
     require_cells(picture, frame)
@@ -37,7 +37,7 @@ def learn_background(uint8_t[:, ::1] picture not None, float[:, ::1] seen_s not 
                     stayed_s[row, column], limit = 0, creep
                 else:
                     stayed_s[row, column] += step_s
-                    limit = 255 if stayed_s[row, column] > seen_s[row, column] else creep
+                    limit = 255 if stayed_s[row, column] > seen_s[row, column] else mend
                 if held[row, column] > (differences[column] <= alike):
                     limit = 0
                 for x in range(CELL):

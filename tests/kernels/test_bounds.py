@@ -110,6 +110,7 @@ CALLS = {
         8,
         1,
         1,
+        1,
     ),
     "fit_pose": (pose.fit_pose, GREY, GREY.copy(), 3 * filled("f4", 11, 2), np.zeros(4), 3),
     "search_patches": (search_patches, GREY, GREY[::-1].copy(), 3 * filled("f4", 11, 2), filled("f4", 11, 2), 5, 0.1),

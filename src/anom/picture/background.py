@@ -14,7 +14,7 @@ from anomcore.bodies import changed_cells
 CELL = 4  # analysis pixels along a cell's side
 ALIKE = 8  # grey levels within which a cell is the background
 FOLLOW_PER_S = 10.0  # grey levels by which such a cell follows the light
-CREEP_EVERY_S = 0.5  # a cell that is unlike the background moves by one grey level
+CREEP_EVERY_S = 0.5  # a cell that things keep crossing moves by one grey level
 FIRST_SEEN_S, TRAINED_SEEN_S = 0.3, 1.0  # what the first frame counts for, and the trained view
 SAME_LIGHT = 0.3  # of the cells, that must be alike for the trained view to count
 PATIENCE_S = 60.0
@@ -34,6 +34,7 @@ class Background:
     stayed_s : by cell, how long something other than the background has stood still there
     held : by cell, 1 where a detector knows that something stands, which must not become background
     patience_s : whatever else stands for so long does
+    mends : whether what stands is crept towards too. That undoes a crowd's bias, but wears a queue into the road
     """
 
     def __init__(self, grey: ndarray) -> None:
@@ -41,7 +42,7 @@ class Background:
         shape = grey.shape[0] // CELL, grey.shape[1] // CELL
         self.stayed_s, self.held = np.zeros(shape, np.float32), np.zeros(shape, np.uint8)
         self._seen_s = np.full(shape, FIRST_SEEN_S, np.float32)
-        self.age_s, self.patience_s = 0.0, PATIENCE_S
+        self.age_s, self.patience_s, self.mends = 0.0, PATIENCE_S, False
 
     def recall(self, trained: ndarray) -> None:
         """If the light falls as it did in training, the `trained` picture shows what the first frame hides."""
@@ -73,7 +74,7 @@ class Background:
                 change,
                 self.held if covered is None else self.held | 2 * covered,
             ),
-            *(step_s, self.patience_s, ALIKE, follow, creep),
+            *(step_s, self.patience_s, ALIKE, follow, creep, creep * self.mends),
         )
         if self.age_s // REFRESH_S > earlier_s // REFRESH_S:
             self.replace(self.picture)

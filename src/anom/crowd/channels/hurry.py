@@ -6,7 +6,7 @@ from anom.crowd.channels.moving import HURRIED_PACE, Moment, Verdict
 
 LEAST_WEIGHT = 0.4  # of a cuboid that counts as someone
 PLAIN_OTHERS, PLAIN_SHARE = 2, 0.4  # people away from the worst who hurry, and their share, in a plain panic
-JOSTLING_SHARE = 0.25
+JOSTLING_SHARE = 0.25  # that is enough if they jostle
 TOGETHER = 0.7  # the length of their summed velocity over their summed speeds
 
 

@@ -18,9 +18,9 @@ from anom.picture.background import CELL
 
 QUIET_SHARE = 0.1  # of the usual visits, at which a place is neither used nor shunned
 PLAIN_TRAVEL = 0.85  # see `Observed.travel`, for someone who walks where people are seldom seen
-SPELL_S = 20.0
+SPELL_S = 20.0  # that one visit may last
 TRODDEN = np.log(QUIET_SHARE)  # the rarity of the usual place
-CUT_OFF = 0.5
+CUT_OFF = 0.5  # of the rarity, that counts where someone's feet are out of view
 MEMORY_S, DOUBT_S = 1.0, 0.15  # see `Trails.mean`
 UNSEEN_S, PAVED_S = 0.001, 0.15  # what a place that training never saw counts for, and if it is paved
 

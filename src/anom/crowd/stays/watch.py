@@ -30,7 +30,7 @@ class StayWatch:
 
     def __init__(self, first: FramePair, ignored: ndarray | None) -> None:
         self.background, self.rows = first.background, np.zeros(0, STAY)
-        self.background.patience_s = PATIENCE_S
+        self.background.patience_s, self.background.mends = PATIENCE_S, True
         self._finder = ThingFinder(first.after[0], self.background.picture)
         self._scenery = Scenery(first.time_s, self.background.picture, self._finder.differs)
         self._watched = None if ignored is None else watched(ignored, first.after[0].shape[::-1])
@@ -51,6 +51,8 @@ class StayWatch:
         self._scenery.look(time_s, self.background.picture, self._finder.differs)
         if is_wanted:
             self._follow(things, time_s, min(step_s, 2 * LOOK_S))
+            self._absorb_the_oldest(pair.after[0])
+            self._hold_and_record()
         self._moving[:] = 0
 
     def _follow(self, things: list[Thing], time_s: float, step_s: float) -> None:
@@ -65,17 +67,29 @@ class StayWatch:
         self._scenery.mark_the_old(self._stays, things, time_s, self.background.picture, self._finder.differs)
         self._stays = [stay for stay in self._stays if self._goes_on(stay, time_s)]
         self._note_attendance(time_s)
+
+    def _hold_and_record(self) -> None:
         self.background.held = np.zeros_like(self._moving)
         for stay in self._stays:
             self.background.held[stay.thing.around(1, CELL)] = 1
         self.rows = np.array([stay.record() for stay in self._stays], STAY)
+
+    def _absorb_the_oldest(self, frame: ndarray) -> None:
+        """At once, or the next passer-by would seem to have brought it again."""
+        for oldest in [
+            stay for stay in self._stays if stay.stayed_s > LONGEST_STAY_S and not self._is_passed(stay.thing)
+        ]:
+            picture, box = self.background.picture.copy(), oldest.thing.around(CELL)
+            picture[box] = frame[box]
+            self.background.replace(picture)
+            self._stays.remove(oldest)
 
     def _is_passed(self, thing: Thing) -> bool:
         outer, inner = (self._moving[thing.around(cells * CELL, CELL)] for cells in (2, 1))
         return cv2.countNonZero(outer) > cv2.countNonZero(inner)
 
     def _goes_on(self, stay: Stay, time_s: float) -> bool:
-        if time_s - stay.seen_s > UNSEEN_S or stay.stayed_s > LONGEST_STAY_S:
+        if time_s - stay.seen_s > UNSEEN_S:
             return False
         margin = (ROAMING - 0.5) * stay.length if stay.thing.is_upright else 0  # only who stands can take a step
         return time_s - stay.seen_s < MISSED_S or stay.thing.share_in(self._finder.differs, margin) > PRESENT
