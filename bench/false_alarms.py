@@ -1,5 +1,9 @@
-"""The false alarms asked for and those got, on hours of generated normal input."""
+"""The false alarms asked for and those got, on hours of generated normal input, or on a crowd scene's training files.
 
+python bench/false_alarms.py [SCENE]
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,7 +22,16 @@ def compare(name, detector, normal, hours):
     print(f"{name}, {hours} h:", "; ".join(got), flush=True)
 
 
-if __name__ == "__main__":
+def halves(scene):
+    """Each half of the files is judged by a model of the other."""
+    files = sorted(scene.glob("train/*"))
+    first, second = files[: len(files) // 2], files[len(files) // 2 :]
+    for seed in range(3):
+        results = [CrowdDetector(random_state=seed).fit(a).detect(b) for a, b in ((first, second), (second, first))]
+        print(f"seed {seed}:", *(f"{Path(own.source).name} {own.kind};" for result in results for own in result.events))
+
+
+def generated():
     normal = pd.DataFrame(junction_tracks(12 * 3600, seed=2, actuated=True, break_s=6))
     for minutes in (15, 60):
         training = pd.DataFrame(junction_tracks(60 * minutes, seed=1, actuated=True, break_s=6))
@@ -30,3 +43,7 @@ if __name__ == "__main__":
         )
         for minutes in (15, 60):
             compare(f"crowd, {minutes} min of training", CrowdDetector().fit(training, duration=60 * minutes), video, 3)
+
+
+if __name__ == "__main__":
+    halves(Path(sys.argv[1])) if sys.argv[1:] else generated()

@@ -15,7 +15,7 @@ LEAST_LENGTHS = 2.0  # that such figures have gone, in their own lengths
 STEEPEST = 1.0  # the slope from a camera at 1.5 times a person's height
 FARTHEST_SHARE = 0.02  # of the way that people have gone
 LENSES, LENS_GAIN = (1.0, 0.5, 1.6, 2.5, 4.0), 0.02  # that are tried, and the share by which one must beat the first
-ASSUMED_HEIGHT = 28.0  # pixels, where nobody could be measured
+ASSUMED_HEIGHT = 28.0  # pixels, at least, where nobody could be measured
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ def learn_perspective(figures: ndarray, places: ndarray, steps: ndarray, size: t
     sizes.add((figures["y0"][is_person] + height / 2) / size[1], height, height, lengths)
     usual = sizes.usual(size[1], PEOPLE) if sizes.lengths >= LEAST_LENGTHS else None
     if usual is None:
-        return Perspective(size)
+        heights = (figures["y1"] - figures["y0"])[figures["area"] > 0]
+        return Perspective(size, max(float(np.median(heights)), ASSUMED_HEIGHT) if len(heights) else ASSUMED_HEIGHT)
     farthest_row = weighted_quantile(places[is_person, 1], lengths, FARTHEST_SHARE)
     measured = Perspective(size, usual.top, min(usual.slope, STEEPEST), farthest_row, is_measured=True)
     lenses = [replace(measured, lens=lens) for lens in LENSES]
