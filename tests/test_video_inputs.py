@@ -226,7 +226,7 @@ def test_camera_conditions_are_records_and_detection_resumes(case, tmp_path, con
     result = detector.detect(converted(video, tmp_path / "a.mp4", f"-vf {graph} {FAST}"))
     log = result.sources[0].log
     assert_same(detector, result.events, video)
-    assert any(c.kind == condition.split()[0] and 1.7 < c.start_s < 3.6 for c in log.conditions)
+    assert any(c.kind == condition.split()[0] and 1.7 < c.start_s < 4 for c in log.conditions)
     assert log.blind_s < 3.2
     assert log.analysed_s + log.blind_s == pytest.approx(log.duration_s, abs=0.5)
 

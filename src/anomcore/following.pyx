@@ -33,7 +33,7 @@ cdef inline double cost_of(const double* new, const double* old) noexcept nogil:
 def link_cuboids(const double[:, ::1] cuboids not None, Py_ssize_t first, double longest_s):
     """For each cuboid from `first` on, the cheapest one up to `longest_s` before it, or -1.
 
-    `cuboids` is (n, 7): time, place (2), velocity (2), a body's length there, and weight. No link crosses a fall in time.
+    `cuboids` is (n, 7): time, place (2), velocity (2), body length, and weight. Links end where time falls.
     """
     require(cuboids.shape[1] == N_FIELDS and 0 <= first <= cuboids.shape[0], "cuboids must be (n, 7), and hold first")
     result = np.full(cuboids.shape[0] - first, -1, np.int32)
@@ -54,7 +54,7 @@ def link_cuboids(const double[:, ::1] cuboids not None, Py_ssize_t first, double
 
 
 def carry_sums(double[:, ::1] sums not None, const int32_t[::1] previous not None, const double[::1] kept not None):
-    """For each of the last `len(previous)` rows in turn, `sums[i] += kept[i] * sums[previous[i]]`, unless that is -1."""
+    """For each of the last `len(previous)` rows in turn: `sums[i] += kept[i] * sums[previous[i]]`, or not if -1."""
     cdef Py_ssize_t i, field, first = sums.shape[0] - previous.shape[0]
     require(first >= 0 and kept.shape[0] == previous.shape[0], "each link needs a row, and a share that is kept")
     for i in range(previous.shape[0]):

@@ -1,6 +1,7 @@
 """A site's index.html, made from the results on disk."""
 
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from anom.site.records import Record
 from anom.sources.secrets import is_url
 
 NOTHING = Record(inputs="")
-SAME_EVENT = ("start_time", "kind", "x", "y")
+TO_THE_SECOND = len("2026-03-01T08:00:04")
 
 
 def display_name(source: str, folder: Path) -> str:
@@ -64,9 +65,11 @@ def _events(camera: Camera, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Joined recordings of a folder that is purged as it fills overlap, so an event may be in several."""
     events: dict[object, dict[str, Any]] = {}
     for number, row in enumerate(rows):
+        n_alike: Counter[object] = Counter()
         for rank, event in enumerate(row["events"], 1):
             may_recur = camera.reading.get("join") and event.get("start_time")
-            identity = tuple(event[name] for name in SAME_EVENT) if may_recur else (number, rank)
+            identity = (event["start_time"][:TO_THE_SECOND], event["kind"]) if may_recur else (number, rank)
+            n_alike[identity] += 1  # its peak and place depend on what came before it
             place = {"camera": camera.name, "file": row["name"], "link": f"{row['link'] or ''}#event-{rank}"}
-            events.setdefault(identity, event | place)
+            events.setdefault((identity, n_alike[identity]), event | place)
     return list(events.values())

@@ -9,6 +9,7 @@ from anom.crowd.stays.things import LEAST_CHANGE, PRESENT, Thing
 RENEWAL_S = 120.0  # between two pictures of the background. What is in the older one is scenery
 MOVING_S = 20.0  # within which a thing may be one that was taken from elsewhere
 MOVED_AREA, MOVED_LENGTHS = 2.0, 6.0  # times by which their areas may differ, and how far it may have gone
+TAKEN_S = 1.0  # for which an old thing must be missed
 SAME_SPOT = 16  # pixels
 
 
@@ -25,10 +26,8 @@ class Scenery:
         if time_s - self._renewed_s >= RENEWAL_S:
             self._pictures, self._renewed_s = [self._pictures[1], background.copy()], time_s
 
-    def mark_the_old(
-        self, stays: list[Stay], things: list[Thing], time_s: float, background: ndarray, differs: ndarray
-    ) -> None:
-        taken = [own.thing for own in stays if own.is_old and own.thing.share_in(differs) < PRESENT]
+    def mark_the_old(self, stays: list[Stay], things: list[Thing], time_s: float, background: ndarray) -> None:
+        taken = [own.thing for own in stays if own.is_old and time_s - own.seen_s > TAKEN_S]
         taken += [own._replace(grey=own.grey_behind) for own in things if self._was_scenery(own, background)]
         self._taken |= {(own.x0 // SAME_SPOT, own.y0 // SAME_SPOT): (time_s, own) for own in taken}
         self._taken = {place: own for place, own in self._taken.items() if time_s - own[0] < MOVING_S}

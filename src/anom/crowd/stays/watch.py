@@ -64,7 +64,7 @@ class StayWatch:
         for thing in [thing for thing in free if self._was_brought(thing, time_s)][: MOST_STAYS - len(self._stays)]:
             self._count += 1
             self._stays.append(Stay.of(self._count, thing, time_s))
-        self._scenery.mark_the_old(self._stays, things, time_s, self.background.picture, self._finder.differs)
+        self._scenery.mark_the_old(self._stays, things, time_s, self.background.picture)
         self._stays = [stay for stay in self._stays if self._goes_on(stay, time_s)]
         self._note_attendance(time_s)
 
