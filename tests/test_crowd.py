@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from support import assert_same_events, distance_from, during
 
 from anom import CrowdDetector, InputError
+from anom.crowd.channels.base import Finding
 from anom.crowd.codebook import Descriptions, learn_codebook
+from anom.crowd.lineup import SCENE, Lineup
 from anom.synthetic import walkers
 from anom.synthetic.common import Incident, film
 from anom.synthetic.walkway import walkway
@@ -122,3 +126,9 @@ def test_one_trespasser_in_training_does_not_make_the_lawn_normal():
 def test_one_runner_is_not_people(crowd, seed):
     (event,) = crowd.detect(np.array(list(walkway(8, [Incident("fast_mover", 2)], seed=seed))), fps=10).events
     assert (event.kind, event.reason.split()[0]) == ("fast_mover", "something")
+
+
+def test_one_window_in_which_nothing_moves_keeps_the_score_of_the_one_before():
+    seen = SimpleNamespace(offsets=np.array([0, 0, 1, 1, 1]), place=np.zeros((1, 2)))
+    finding = Finding(np.array([0, 3.0, 0, 0]), np.array([3.0]))
+    assert Lineup(1, 1.0, 5.0).push(seen, finding, by_place=True).values[:, SCENE].tolist() == [0, 3, 3, 0]
