@@ -8,13 +8,14 @@ import numpy as np
 from anom.alarms.channel import Prior
 from anom.common.phrases import seen_in
 from anom.crowd.channels.base import Crowd, Finding
-from anom.crowd.channels.hurry import explain_hurry
+from anom.crowd.channels.hurry import BRISK_PACE, explain_hurry
 from anom.crowd.channels.moving import Moment, MoverChannel, Verdict
 from anom.crowd.flow_maps import Bins
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 
 LEAST_USUAL_FORCE = 0.1  # per second
+JOSTLED_BLAME = 0.01  # of one who is pushed about, but does not run
 PLAIN_PANIC = 3.0  # the value when the usual crowd runs at three times its pace
 
 
@@ -46,7 +47,8 @@ class Running(MoverChannel):
         """sqrt(sum(pace ** 2 * force / usual force) / (movers + usual movers))"""
         seen = crowd.seen
         hurry = seen.weight * crowd.pace**2 * seen.force / (crowd.usual_speed * self.usual_force)
-        return Finding(np.sqrt(seen.total(hurry) / (crowd.movers + crowd.model.maps.usual_movers)), hurry)
+        blame = hurry * np.where(crowd.pace > BRISK_PACE, 1, JOSTLED_BLAME)
+        return Finding(np.sqrt(seen.total(hurry) / (crowd.movers + crowd.model.maps.usual_movers)), blame)
 
     def explain(self, moment: Moment) -> Verdict:
         return explain_hurry(moment, is_jostling=True)
