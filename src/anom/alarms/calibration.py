@@ -113,13 +113,13 @@ def _exponential_top(peaks: ndarray, prior: Prior) -> tuple[float, float, int]:
 def calibrate(peaks: Mapping[str, ndarray], priors: Mapping[str, Prior], seconds: float) -> Calibration:
     """Fit each channel's tail to its `peaks` in `seconds` of left-out footage."""
     all_shares = sum(prior.share for prior in priors.values())
-    tails, backed_s, seconds = {}, seconds, max(seconds, 1.0)
+    tails, counted_s = {}, max(seconds, 1.0)
     for kind, prior in priors.items():
         level, scale, count = _exponential_top(np.sort(peaks[kind]), prior)
-        hourly, widening = count / seconds * 3600, min(1 + prior.linger_s / seconds, MOST_WIDENING)
+        hourly, widening = count / counted_s * 3600, min(1 + prior.linger_s / counted_s, MOST_WIDENING)
         score_at_level = threshold_for(hourly / prior.share * all_shares)
         tails[kind] = Tail(level, scale, count + PRIOR_PEAKS, score_at_level, widening)
-    return Calibration(tails, backed_s)
+    return Calibration(tails, seconds)
 
 
 def corrected(calibration: Calibration, peaks: ndarray) -> Calibration:

@@ -29,6 +29,16 @@ def bins_at(places: ndarray, shape: tuple[int, ...]) -> tuple[ndarray, ndarray]:
     return row, column
 
 
+def at_cuboids(by_bin: ndarray, seen: Observed) -> ndarray:
+    """A map's value at each cuboid's place."""
+    return by_bin[bins_at(seen.place, by_bin.shape)]
+
+
+def travelled_s(seen: Observed, overall_speed: ndarray) -> ndarray:
+    """The seconds of travel that each cuboid stands for."""
+    return seen.travel(seen.speed / at_cuboids(overall_speed, seen)) * seen.window_s[seen.window]
+
+
 class Bins(NamedTuple):
     """Where each cuboid falls in the maps."""
 
@@ -127,7 +137,7 @@ def learn_flow_maps(seen: Observed, overall_speed: ndarray, mixtures: ndarray) -
     """`mixtures` is (windows, topics): each window's share of each topic."""
     shape, bins = overall_speed.shape, Bins.of(seen, overall_speed.shape)
     shares = normalised(mixtures**2)[seen.window].T  # or the prior would leave some of each topic's flow in all
-    seconds = seen.travel(seen.speed / overall_speed[bins.place]) * seen.window_s[seen.window]
+    seconds = travelled_s(seen, overall_speed)
     flat = np.ravel_multi_index(bins, (*shape, N_HEADINGS))
     traffic = np.stack([np.bincount(flat, seconds * share, np.prod(shape) * N_HEADINGS) for share in shares], -1)
     traffic = _blurred(traffic.reshape(*shape, N_HEADINGS, -1), PLACE_SIGMA, PLACE_SIGMA, HEADING_SIGMA, 0)
@@ -141,7 +151,7 @@ def with_tempos(maps: FlowMaps, seen: Observed, mixtures: ndarray) -> FlowMaps:
 
     Maps that share out each cuboid are all too alike, since no mixture is pure. A regression undoes that.
     """
-    pace = seen.speed / (maps.speed[bins_at(seen.place, maps.shape)] * mixtures).sum(1)
+    pace = seen.speed / (at_cuboids(maps.speed, seen) * mixtures).sum(1)
     weights = seen.travel(pace) * pace + 1e-9
     centred = mixtures - np.average(mixtures, 0, weights)
     weighted = centred.T * weights

@@ -29,18 +29,14 @@ class Lineup:
 
     def __init__(self, n_windows: int, normal: float, reach: float) -> None:
         self._apart = APART * reach
-        self._weights, self._history = (
-            np.full(n_windows, 1 / n_windows),
-            np.full(n_windows, normal if n_windows > 1 else NOBODY),
-        )
+        self._weights = np.full(n_windows, 1 / n_windows)
+        self._history = np.full(n_windows, normal if n_windows > 1 else NOBODY)
 
     def push(self, seen: Subjects, finding: Finding, by_place: bool) -> Suspects:
         found = worst_spots(seen.offsets, seen.place, finding.blame, N_PLACES if by_place else 1, self._apart)
         values, subjects = np.full((len(found), N_SUSPECTS), NOBODY), np.full((len(found), N_SUSPECTS), -1)
-        (values[:, SCENE], is_echo), subjects[:, SCENE] = (
-            self._scene(finding.values, by_place & (found[:, 0] < 0)),
-            found[:, 0],
-        )
+        values[:, SCENE], is_echo = self._scene(finding.values, by_place & (found[:, 0] < 0))
+        subjects[:, SCENE] = found[:, 0]
         if by_place:
             values[:, PLACES], subjects[:, PLACES] = take_or(finding.blame, found, NOBODY), found
         return Suspects(values, subjects, is_echo)
@@ -49,8 +45,7 @@ class Lineup:
         known = np.concatenate([self._history, values])
         self._history, before = known[len(values) :], known[-len(values) - 1 : -1]
         if len(self._weights) > 1:
-            return np.minimum(
-                np.convolve(known[1:], self._weights, "valid"), np.maximum(values, before)
-            ), before > values
+            means = np.convolve(known[1:], self._weights, "valid")
+            return np.minimum(means, np.maximum(values, before)), before > values
         is_echo = is_empty & (before > values)  # a repeated frame leaves one window empty
         return np.where(is_echo, before, values), is_echo

@@ -19,10 +19,7 @@ from anom.topics.fitted import Topics
 
 LEAST_CUBOIDS = 8  # that move, to learn from
 MOST_TOKENS = 60_000  # sampled by LDA
-TOPIC_COUNTS, TOPIC_GAIN = (
-    (4, 6, 8),
-    0.05,
-)  # the paper's and more, tried in turn, while each gains this many nats a token
+TOPIC_COUNTS, TOPIC_GAIN = (4, 6, 8), 0.05  # tried in turn, while each gains this many nats a token
 N_SWEEPS = 100
 DOCUMENT_S, MIXTURE_MEMORY_S = 2.0, 3.0  # one window holds too few words to show how a crowd is behaving
 EMPTY_WEIGHT = 0.1  # of a window's mixture, beside its movers

@@ -8,7 +8,7 @@ from numpy import ndarray
 
 from anom.common.arrays import require_shape
 from anom.crowd.codebook import Codebook, Descriptions, learn_codebook
-from anom.crowd.flow_maps import BIN, bins_at
+from anom.crowd.flow_maps import BIN, at_cuboids
 from anom.crowd.looks import LookBook, Looks, describe_figures, learn_looks
 from anom.crowd.observed import Observed
 from anom.crowd.trails import Trails
@@ -52,20 +52,16 @@ class Vocabulary:
     def encode(self, seen: Observed, trails: Trails) -> Words:
         words, looks = self.codebook.encode(_describe(seen, self.usual_speed)), None
         if self.look_book and self.usual_speed is not None:
-            looks = self.look_book.encode(describe_figures(seen, _at_cuboids(self.usual_speed, seen)), trails)
+            looks = self.look_book.encode(describe_figures(seen, at_cuboids(self.usual_speed, seen)), trails)
             words = np.column_stack([words, len(self.codebook) + looks.words]).astype(np.int32).ravel()
         return Words(Corpus(words, self.words_a_cuboid * seen.offsets, len(self)), looks)
-
-
-def _at_cuboids(by_bin: ndarray, seen: Observed) -> ndarray:
-    return by_bin[bins_at(seen.place, by_bin.shape)]
 
 
 def _describe(seen: Observed, usual_speed: ndarray | None) -> Descriptions:
     lengths = seen.cuboids["length"]
     if usual_speed is None:
         return Descriptions(seen.values, lengths, np.zeros((len(lengths), 0), np.float32))
-    usual = _at_cuboids(usual_speed, seen) * seen.body
+    usual = at_cuboids(usual_speed, seen) * seen.body
     values = np.log1p(seen.values / np.repeat(usual.astype(np.float32), lengths))
     paces = seen.velocity / usual[:, None]
     paces[:, 1] *= seen.stretch
@@ -81,5 +77,5 @@ def learn_vocabulary(
         return Vocabulary(learn_codebook(cuboids, n_words, None, None, seed), None, None)
     n_motions = min(n_words, len(seen.cuboids) // CUBOIDS_PER_WORD + 1)
     codebook = learn_codebook(cuboids, n_motions, N_CLASSES, SHAPE_WEIGHT, seed)
-    figures = describe_figures(seen, _at_cuboids(usual_speed, seen))
+    figures = describe_figures(seen, at_cuboids(usual_speed, seen))
     return Vocabulary(codebook, usual_speed, learn_looks(figures, trails, n_words // WORDS_PER_LOOK, seed))

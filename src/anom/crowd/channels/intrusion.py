@@ -10,7 +10,7 @@ from anom.alarms.channel import Prior
 from anom.common.arrays import require_shape
 from anom.crowd.channels.base import Crowd, Finding, too_few
 from anom.crowd.channels.moving import Moment, MoverChannel, Verdict
-from anom.crowd.flow_maps import PLACE_SIGMA, bins_at
+from anom.crowd.flow_maps import PLACE_SIGMA, bins_at, travelled_s
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 from anom.crowd.paving import paving_of
@@ -45,10 +45,9 @@ class Intrusion(MoverChannel):
         from scipy.ndimage import gaussian_filter
 
         shape, places = model.maps.shape, bins_at(seen.place, model.maps.shape)
-        seconds = seen.travel(seen.speed / model.maps.overall_speed[places]) * seen.window_s[seen.window]
         half_spell = (np.cumsum(seen.window_s)[seen.window] / (SPELL_S / 2)).astype(int)
         by_time = np.zeros((half_spell.max() + 2, *shape), np.float32)
-        np.add.at(by_time, (half_spell, *places), seconds)
+        np.add.at(by_time, (half_spell, *places), travelled_s(seen, model.maps.overall_speed))
         by_time = gaussian_filter(by_time, (0, PLACE_SIGMA, PLACE_SIGMA), mode="nearest")
         visits = np.maximum(by_time.sum(0) - (by_time[1:] + by_time[:-1]).max(0), 0).astype(float)
         usual = (visits**2).sum() / max(visits.sum(), 1e-9)

@@ -39,7 +39,7 @@ class LeftObject(StayChannel):
     @classmethod
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:
         """Where people sit, only a part of one may show."""
-        sitting_s = Loitering.ranked_s(model, seen, 1 if model.is_vetted else 2)
+        sitting_s = Loitering.sitting_s(model, seen)
         return cls(np.maximum(super().learn(model, seen).usual_s, SITTING_RATE * sitting_s))
 
     def tell(self, stay: np.void, where: str) -> tuple[str, float]:

@@ -32,9 +32,13 @@ class Loitering(StayChannel):
         return stayers.is_person * stayers.stays["stayed_s"]
 
     @classmethod
+    def sitting_s(cls, model: CrowdModel, seen: Observed) -> ndarray:
+        """By bin, how long people stay there. In footage that is vouched for, one sitter makes a bench."""
+        return cls.ranked_s(model, seen, 1 if model.is_vetted else 2)
+
+    @classmethod
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:
-        """In footage that is vouched for, one sitter makes a bench."""
-        usual_s = cls.ranked_s(model, seen, 1 if model.is_vetted else 2)
+        usual_s = cls.sitting_s(model, seen)
         if model.is_vetted:
             usual_s[usual_s > max(MANNED_SHARE * model.trained_s, cls.least_s)] = LONGEST_STAY_S
         return cls(np.maximum(usual_s, cls._anywhere_s(model, seen)))

@@ -10,7 +10,7 @@ from anom.common.phrases import seen_in
 from anom.crowd.channels.base import Crowd, Finding
 from anom.crowd.channels.hurry import BRISK_PACE, explain_hurry
 from anom.crowd.channels.moving import Moment, MoverChannel, Verdict
-from anom.crowd.flow_maps import Bins
+from anom.crowd.flow_maps import at_cuboids
 from anom.crowd.model import CrowdModel
 from anom.crowd.observed import Observed
 
@@ -37,7 +37,7 @@ class Running(MoverChannel):
 
     @classmethod
     def learn(cls, model: CrowdModel, seen: Observed) -> Self:
-        usual_speed = model.maps.overall_speed[Bins.of(seen, model.maps.shape).place]
+        usual_speed = at_cuboids(model.maps.overall_speed, seen)
         return cls(max(float(np.average(seen.force / usual_speed, weights=seen.weight)), LEAST_USUAL_FORCE))
 
     def shortfall(self, model: CrowdModel, needed: float) -> str | None:

@@ -86,6 +86,10 @@ class Thing(NamedTuple):
         )
 
 
+def _differing(frame: ndarray, background: ndarray) -> ndarray:
+    return cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
+
+
 class ThingFinder:
     """Those who pass in front of a thing neither hide it nor become part of it.
 
@@ -96,12 +100,12 @@ class ThingFinder:
 
     def __init__(self, frame: ndarray, background: ndarray) -> None:
         self._earlier, self._n_looks = frame, np.zeros_like(frame)
-        self.differs = cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
+        self.differs = _differing(frame, background)
 
     def look(self, frame: ndarray, background: ndarray, watched: ndarray | None, is_wanted: bool) -> list[Thing]:
         """`watched` is 255 or 0 for each pixel. Unless things are wanted, it only keeps count."""
         earlier, self._earlier = self._earlier, frame
-        self.differs = cv2.compare(cv2.absdiff(frame, background), CONTRAST, cv2.CMP_GT)
+        self.differs = _differing(frame, background)
         self.differs = self.differs if watched is None else self.differs & watched
         self._n_looks = cv2.min(cv2.subtract(self._n_looks + (self.differs & FORGETTING + 1), FORGETTING), MOST_LOOKS)
         if not is_wanted:
