@@ -83,24 +83,24 @@ def maxima(size):
         ]
         return np.c_[t, y, x][volume[t, y, x] >= padded[t + around[0], y + around[1], x + around[2]].max(0)]
 
-    return lambda: triplane_maxima(volume, volume, volume, 0), peer
+    return lambda: triplane_maxima(volume, 0), peer
 
 
 def areas(size):
     volume = blobs(size)
-    peaks = triplane_maxima(volume, volume, volume, 0)
+    peaks = triplane_maxima(volume, 0)
 
     def peer():
         steps = np.vstack([-np.eye(3, dtype=int), np.eye(3, dtype=int)])[:, None] * np.arange(12)[:, None]
         at = np.clip(peaks[:, None, None] + steps, 0, np.array(volume.shape) - 1)
         return (np.diff(volume[at[..., 0], at[..., 1], at[..., 2]]) < 0).argmin(2)
 
-    return lambda: grow_cuboids(volume, volume, volume, peaks, 0), peer
+    return lambda: grow_cuboids(volume, peaks, 0), peer
 
 
 def contents(size):
     volume = blobs(size)
-    boxes = grow_cuboids(volume, volume, volume, triplane_maxima(volume, volume, volume, 0), 0.6)
+    boxes = grow_cuboids(volume, triplane_maxima(volume, 0), 0.6)
     motion = np.stack([volume] * 4, -1)
     return lambda: box_sums(motion, boxes), lambda: [
         motion[a:d, b:e, c:f].sum((0, 1, 2)) for a, b, c, d, e, f in boxes.tolist()

@@ -60,7 +60,7 @@ def test_the_codebook_compares_a_new_length_with_the_nearest_class():
         )
 
     shapes = [np.linspace(a, 1 - a, n) for n in (5, 20) for a in (0, 1)]
-    codebook = learn_codebook(described(*shapes * 5), 4, None, None, 0)
+    codebook = learn_codebook(described(*shapes * 5), 4, 2, None, 0)
     known = codebook.encode(described(*shapes))
     words = codebook.encode(described(np.linspace(1, 0, 6), np.linspace(0, 1, 17)))
     assert codebook.classes.tolist() == [5, 20]

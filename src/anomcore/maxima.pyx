@@ -5,17 +5,16 @@ import numpy as np
 from libc.string cimport memchr
 
 include "common.pxi"
-include "planes.pxi"
 
 
-cdef inline bint is_peak(const char* centre, Py_ssize_t a, Py_ssize_t n_a, Py_ssize_t stride_a, Py_ssize_t b,
+cdef inline bint is_peak(const float* centre, Py_ssize_t a, Py_ssize_t n_a, Py_ssize_t stride_a, Py_ssize_t b,
                          Py_ssize_t n_b, Py_ssize_t stride_b) noexcept nogil:
     """Whether a value tops its eight neighbours. A tie goes to the earlier point."""
-    cdef float other, value = (<const float*>centre)[0]
+    cdef float other, value = centre[0]
     cdef Py_ssize_t da, db
     for da in range(-1 if a > 0 else 0, 2 if a + 1 < n_a else 1):
         for db in range(-1 if b > 0 else 0, 2 if b + 1 < n_b else 1):
-            other = (<const float*>(centre + da * stride_a + db * stride_b))[0]
+            other = centre[da * stride_a + db * stride_b]
             if other > value or (other == value and 3 * da + db < 0):
                 return False
     return True
@@ -30,28 +29,30 @@ cdef void mark_hopeful(const float* row, const float* above, const float* below,
                     & (row[x] >= below[x]))
 
 
-def triplane_maxima(Planes xoy not None, Planes xot not None, Planes yot not None, float floor):
-    """The (t, y, x) of each point above `floor` in XOY that is a maximum in all three planes, as (n, 3) int32."""
-    require_same_shape(xoy, xot, yot)
-    cdef Py_ssize_t t, y, x, n = 0, depth = xoy.shape[0], height = xoy.shape[1], width = xoy.shape[2]
-    # No two maxima touch within XOY.
+def triplane_maxima(const float[:, :, ::1] volume not None, float floor):
+    """The (t, y, x) of each point above `floor` that is a maximum in the three slices through it, as (n, 3) int32.
+
+    A volume that is one value thick is a plane, and gives that plane's maxima.
+    """
+    cdef Py_ssize_t t, y, x, n = 0, depth = volume.shape[0], height = volume.shape[1], width = volume.shape[2]
+    cdef Py_ssize_t frame = height * width
+    # No two maxima touch within a frame.
     result = np.empty((depth * ((height + 1) // 2) * ((width + 1) // 2), 3), np.int32)
     cdef int32_t[:, ::1] peaks = result
-    cdef const float[:, :, ::1] flat = np.ascontiguousarray(xoy)
     cdef uint8_t[::1] hopeful = np.ones(width + 1, np.uint8)
     cdef uint8_t* flags = &hopeful[0]
+    cdef const float* point
     with nogil:
         for t in range(depth if width else 0):
             for y in range(height):
-                mark_hopeful(&flat[t, y, 0], &flat[t, max(y - 1, 0), 0], &flat[t, min(y + 1, height - 1), 0], width,
-                             floor, flags)
+                mark_hopeful(&volume[t, y, 0], &volume[t, max(y - 1, 0), 0], &volume[t, min(y + 1, height - 1), 0],
+                             width, floor, flags)
                 x = <uint8_t*>memchr(flags, 1, width + 1) - flags
                 while x < width:
-                    if (flat[t, y, x] > floor and n < peaks.shape[0]
-                            and is_peak(<const char*>&xot[t, y, x], t, depth, xot.strides[0], x, width, xot.strides[2])
-                            and is_peak(<const char*>&xoy[t, y, x], y, height, xoy.strides[1], x, width, xoy.strides[2])
-                            and is_peak(<const char*>&yot[t, y, x], t, depth, yot.strides[0], y, height,
-                                        yot.strides[1])):
+                    point = &volume[t, y, x]
+                    if (point[0] > floor and n < peaks.shape[0] and is_peak(point, t, depth, frame, x, width, 1)
+                            and is_peak(point, y, height, width, x, width, 1)
+                            and is_peak(point, t, depth, frame, y, height, width)):
                         peaks[n, 0], peaks[n, 1], peaks[n, 2] = t, y, x
                         n += 1
                     x = <uint8_t*>memchr(flags + x + 1, 1, width - x) - flags

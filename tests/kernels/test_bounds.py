@@ -88,7 +88,7 @@ FOLLOWED = np.zeros((3, leaps.TRAIL_SIZE)), np.zeros(leaps.SCENE_SIZE)
 FRAME, LAYERS = filled("u1", 48, 64), (filled("f4", 6, 40), np.array([0, 2, 3, 16, 12], np.int32))
 CALLS = {
     "advect": (advection.advect, filled("f4", 4, 5, 7), filled("f4", 4, 5, 3), 4.0, 0.1, 0.5, 0.0, 0.2),
-    "grow_cuboids": (areas.grow_cuboids, VOLUME, VOLUME, VOLUME, np.int32([[1, 2, 3]]), 0.1),
+    "grow_cuboids": (areas.grow_cuboids, VOLUME, np.int32([[1, 2, 3]]), 0.1),
     "trailing_sums": (chains.trailing_sums, *CHAIN, np.ones(3), 5.0),
     "trails": (chains.trails, *CHAIN, 5.0, 4),
     "box_sums": (contents.box_sums, filled("f4", 4, 6, 7, 4), BOXES),
@@ -118,7 +118,7 @@ CALLS = {
     "log_likelihood": (likelihood.log_likelihood, WORDS, OFFSETS, *TOPICS, 4, 1),
     "fold_in": (likelihood.fold_in, WORDS, OFFSETS, *TOPICS, 2),
     "forward": (markov.forward, filled("f8", 3), filled("f8", 3, 3), filled("f8", 5, 3)),
-    "triplane_maxima": (maxima.triplane_maxima, VOLUME, VOLUME, VOLUME, 0.0),
+    "triplane_maxima": (maxima.triplane_maxima, VOLUME, 0.0),
     "worst_spots": (spots.worst_spots, OFFSETS, filled("f8", 5, 2), filled("f8", 5), 2, 1.0),
     "link_cuboids": (following.link_cuboids, np.sort(filled("f8", 9, 7), 0), 2, 5.0),
     "carry_sums": (lambda *own: [following.carry_sums(*own)], filled("f8", 4, 2), CHAIN[0], filled("f8", 3)),

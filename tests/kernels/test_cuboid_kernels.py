@@ -9,7 +9,7 @@ from scipy import ndimage, stats
 from scipy.spatial.distance import cdist
 
 from anom.crowd.codebook import nearest
-from anom.crowd.cuboids import adapted_boxes
+from anom.crowd.boxes import projected_areas, projected_boxes, sliced_boxes
 from anomcore.advection import advect
 from anomcore.areas import grow_cuboids
 from anomcore.contents import box_sums, box_values
@@ -22,10 +22,6 @@ F32 = np.float32
 
 def noise(*shape, seed=0):
     return np.random.default_rng(seed).random(shape, F32)
-
-
-def planes_of(volume, projected):
-    return [np.broadcast_to(volume.mean(a, keepdims=True), volume.shape) if projected else volume for a in range(3)]
 
 
 def blobs(shape, centres, sigma):
@@ -76,45 +72,54 @@ def test_a_splat_keeps_its_mass_and_place():
     assert ndimage.center_of_mass(plane) == pytest.approx((11.5, 7.25), abs=0.01)
 
 
-@pytest.mark.parametrize("projected", [False, True])
-@pytest.mark.parametrize("shape", [(7, 12, 13), (1, 1, 1), (1, 2, 9)])
-def test_maxima_match_a_maximum_filter(shape, projected):
-    planes = planes_of(noise(*shape), projected)
-    sizes = [(1, 3, 3), (3, 1, 3), (3, 3, 1)]
-    tops = [p == ndimage.maximum_filter(p, size, mode="nearest") for p, size in zip(planes, sizes, strict=True)]
-    np.testing.assert_array_equal(triplane_maxima(*planes, 0.2), np.argwhere(np.all(tops, 0) & (planes[0] > 0.2)))
+@pytest.mark.parametrize("shape", [(7, 12, 13), (1, 1, 1), (1, 2, 9), (8, 1, 9), (8, 9, 1)])
+def test_maxima_match_a_maximum_filter(shape):
+    volume = noise(*shape)
+    tops = [
+        volume == ndimage.maximum_filter(volume, size, mode="nearest") for size in [(1, 3, 3), (3, 1, 3), (3, 3, 1)]
+    ]
+    np.testing.assert_array_equal(triplane_maxima(volume, 0.2), np.argwhere(np.all(tops, 0) & (volume > 0.2)))
 
 
 def test_a_plateau_has_one_maximum_and_a_floor_has_none():
     volume = np.zeros((5, 8, 8), F32)
-    assert not len(triplane_maxima(volume, volume, volume, 0.0))
-    assert not len(triplane_maxima(volume[:0], volume[:0], volume[:0], 0.0))
+    assert not len(triplane_maxima(volume, 0.0))
+    assert not len(triplane_maxima(volume[:0], 0.0))
     volume[1:4, 2:5, 3:6] = 1
-    peaks = triplane_maxima(volume, volume, volume, 0.0)
+    peaks = triplane_maxima(volume, 0.0)
     assert peaks.tolist() == [[1, 2, 3]]
-    assert grow_cuboids(volume, volume, volume, peaks, 0.1).tolist() == [[1, 2, 3, 2, 3, 4]]
+    assert grow_cuboids(volume, peaks, 0.1).tolist() == [[1, 2, 3, 2, 3, 4]]
 
 
-@pytest.mark.parametrize("projected", [False, True])
-def test_areas_match_the_papers_loops(projected):
-    planes = planes_of(ndimage.gaussian_filter(noise(9, 14, 16), 1), projected)
+def test_areas_match_the_papers_loops():
+    volume = ndimage.gaussian_filter(noise(9, 14, 16), 1)
     peaks = np.argwhere(noise(9, 14, 16, seed=1) > 0.97).astype(np.int32, order="C")
-    for peak, box in zip(peaks, grow_cuboids(*planes, peaks, 0.0), strict=True):
-        low, high = [0, 0, 0], list(planes[0].shape)
-        for flat, axis in itertools.permutations(range(3), 2):
-            line = planes[flat][tuple(slice(None) if a == axis else peak[a] for a in range(3))]
+    for peak, box in zip(peaks, grow_cuboids(volume, peaks, 0.0), strict=True):
+        for axis in range(3):
+            line = volume[tuple(slice(None) if a == axis else peak[a] for a in range(3))]
             first = last = peak[axis]
             while first > 0 and line[first - 1] < line[first]:
                 first -= 1
             while last + 1 < len(line) and line[last + 1] < line[last]:
                 last += 1
-            low[axis], high[axis] = max(low[axis], first), min(high[axis], last + 1)
-        assert box.tolist() == low + high
+            assert (box[axis], box[3 + axis]) == (first, last + 1)
+
+
+def test_a_blob_whose_projections_disagree_a_little_has_a_cuboid():
+    shape = 30, 40, 40
+    # Seen from the side, the second blob hides behind the first and draws its peak two frames on.
+    volume = (50 * (blobs(shape, [(8, 10, 10)], 2.5) + blobs(shape, [(12, 30, 10)], 2.5))).astype(F32)
+    assert projected_areas(volume, 1)[0].tolist() == [[10, 0, 10]]
+    first, second = projected_boxes(volume)
+    assert ((first[:3] <= (8, 10, 10)) & (first[3:] > (8, 10, 10))).all()
+    assert ((second[:3] <= (12, 30, 10)) & (second[3:] > (12, 30, 10))).all()
+    assert first[4] <= second[1] + 1
+    assert projected_boxes(0 * volume).shape == (0, 6)
 
 
 def test_planted_blobs_each_get_a_cuboid_of_their_own_size():
     volume = 5 * (blobs((20, 40, 40), [(5, 8, 8), (14, 8, 30)], 1.5) + blobs((20, 40, 40), [(10, 28, 20)], 3.5))
-    boxes = adapted_boxes(volume.astype(F32), projected=False)
+    boxes = sliced_boxes(volume.astype(F32))
     assert ((boxes[:, :3] + boxes[:, 3:]) // 2).tolist() == [[5, 8, 8], [10, 28, 20], [14, 8, 30]]
     assert (boxes[:, 5] - boxes[:, 2]).tolist() == [3, 7, 3]
 

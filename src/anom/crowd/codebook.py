@@ -76,10 +76,10 @@ class Codebook:
 
 
 def learn_codebook(
-    cuboids: Descriptions, n_words: int, n_classes: int | None, shape_weight: float | None, seed: int
+    cuboids: Descriptions, n_words: int, n_classes: int, shape_weight: float | None, seed: int
 ) -> Codebook:
-    """Codewords are shared out by membership. With `n_classes` None, every length seen is a class."""
-    n_classes = min(n_classes or n_words, n_words)
+    """Codewords are shared out by membership."""
+    n_classes = min(n_classes, n_words)
     classes = np.unique(cuboids.lengths).astype(np.int64)
     if len(classes) > n_classes:
         classes = np.unique(np.quantile(cuboids.lengths, (np.arange(n_classes) + 0.5) / n_classes).astype(np.int64))

@@ -7,6 +7,7 @@ from numpy import ndarray
 
 from anom.common.arrays import join_records, offsets_of
 from anom.crowd import force
+from anom.crowd.boxes import EDGE_SHARE, LEAST_FORCE, projected_boxes, random_boxes, sliced_boxes
 from anom.crowd.figures import FIGURE, figures_under
 from anom.crowd.flow import flow_in, part_of
 from anom.crowd.stays.stay import STAY
@@ -17,9 +18,7 @@ from anom.picture.pairs import LONG_STEP_S, FramePair
 from anom.pipeline.stages import Features
 from anom.sources.tables.detections import Detections
 from anom.sources.video.frames import tick_at
-from anomcore.areas import grow_cuboids
 from anomcore.contents import box_sums, box_values
-from anomcore.maxima import triplane_maxima
 
 # A window's row of time, when its last frame came, and how many cuboids it has.
 WINDOW = np.dtype([("start_s", "f8"), ("end_s", "f8"), ("known_s", "f8"), ("n_cuboids", "i4")])
@@ -31,10 +30,6 @@ CUBOID = np.dtype([*((n, "i2") for n in BOX), *((n, "f4") for n in MOTION), ("pe
 
 AREA = 256 * 176  # pixels analysed
 TIME_SIGMA = 1.5  # frames
-LEAST_FORCE = 0.3  # cells a second squared
-PROJECTED_DILUTION = 10  # times by which a projection's mean weakens a blob
-EDGE_SHARE = 0.6  # of a peak's force, where its blob ends
-FIXED_SIZE, N_FIXED = np.array([10, 5, 5]), 30  # the baseline of Mehran, Oyama and Shah
 KNOWN_AFTER_S = 0.001  # its last frame, so that input cut at a window's `known_s` still holds that frame
 
 FEATURES = Features(
@@ -68,20 +63,6 @@ def _time_bells(n_frames: int) -> ndarray:
     frames = np.arange(n_frames)
     bells = np.exp(-0.5 * ((frames[:, None] - frames) / TIME_SIGMA) ** 2)
     return (bells / bells.sum(1, keepdims=True)).astype(np.float32)
-
-
-def adapted_boxes(volume: ndarray, projected: bool) -> ndarray:
-    """(n, 6): a `BOX` around each blob of force, found in whole-clip projections or in each point's slices."""
-    if not projected:
-        return grow_cuboids(volume, volume, volume, triplane_maxima(volume, volume, volume, LEAST_FORCE), EDGE_SHARE)
-    xoy, xot, yot = (np.broadcast_to(volume.mean(axis, keepdims=True), volume.shape) for axis in range(3))
-    return grow_cuboids(xoy, xot, yot, triplane_maxima(xoy, xot, yot, LEAST_FORCE / PROJECTED_DILUTION), 0.0)
-
-
-def random_boxes(shape: tuple[int, ...], random: np.random.Generator) -> ndarray:
-    size = np.minimum(FIXED_SIZE, shape)
-    corners = random.integers(0, np.subtract(shape, size) + 1, (N_FIXED, 3))
-    return np.hstack([corners, corners + size]).astype(np.int32)
 
 
 class CuboidExtractor:
@@ -149,9 +130,9 @@ class CuboidExtractor:
         planes = self._force[frames]
         volume = (_time_bells(len(planes)) @ planes.reshape(len(planes), -1)).reshape(planes.shape)
         if self.method == "fixed":
-            boxes = random_boxes(volume.shape, self._random)
+            boxes = random_boxes(volume, self._random)
         else:
-            boxes = adapted_boxes(volume, self.method == "projections")
+            boxes = projected_boxes(volume) if self.method == "projections" else sliced_boxes(volume)
         self._parts.append((boxes, box_sums(self._motion[frames], boxes), *box_values(volume, boxes, self.profiles)))
         is_pictured = self.profiles and self._pair.time_s - self._times[-1] < LONG_STEP_S  # and not between two frames
         self._figures.append(figures_under(boxes, self._pair) if is_pictured else np.zeros(len(boxes), FIGURE))

@@ -14,8 +14,9 @@ from anom.crowd.observed import Observed
 from anom.crowd.trails import Trails
 from anom.topics.corpus import Corpus
 
-CUBOIDS_PER_WORD = 20  # at least
-N_CLASSES = 4  # of length, in the codebook
+# The fewest cuboids for each codeword, and the classes of length. With a word for every cuboid, all words would be
+# equally rare, and LDA could only count them.
+MOTION_CODEBOOK, FORCE_CODEBOOK = (20, 4), (5, 2)
 SHAPE_WEIGHT = 0.7  # of a cuboid's force profiles, beside its place and velocity
 PACE_WEIGHT = 2.0  # in a word, the usual speed counts for so many times the width of the view
 N_CONTEXT = 4  # a word's place and velocity
@@ -73,9 +74,10 @@ def learn_vocabulary(
     seen: Observed, trails: Trails, usual_speed: ndarray | None, n_words: int, seed: int
 ) -> Vocabulary:
     cuboids = _describe(seen, usual_speed)
+    cuboids_a_word, n_classes = FORCE_CODEBOOK if usual_speed is None else MOTION_CODEBOOK
+    n_motions = min(n_words, len(seen.cuboids) // cuboids_a_word + 1)
     if usual_speed is None:
-        return Vocabulary(learn_codebook(cuboids, n_words, None, None, seed), None, None)
-    n_motions = min(n_words, len(seen.cuboids) // CUBOIDS_PER_WORD + 1)
-    codebook = learn_codebook(cuboids, n_motions, N_CLASSES, SHAPE_WEIGHT, seed)
+        return Vocabulary(learn_codebook(cuboids, n_motions, n_classes, None, seed), None, None)
+    codebook = learn_codebook(cuboids, n_motions, n_classes, SHAPE_WEIGHT, seed)
     figures = describe_figures(seen, at_cuboids(usual_speed, seen))
     return Vocabulary(codebook, usual_speed, learn_looks(figures, trails, n_words // WORDS_PER_LOOK, seed))

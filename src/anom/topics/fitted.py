@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from numpy import ndarray
 
-from anom.common.arrays import require_shape
+from anom.common.arrays import normalised, require_shape
 from anom.topics.corpus import Corpus
 from anomcore import likelihood
 
@@ -32,6 +33,12 @@ class Topics:
 
     def __len__(self) -> int:
         return len(self.alpha)
+
+    @property
+    def entropy(self) -> float:
+        """The mean surprise of a word on its own, in nats."""
+        chances = self.word_topic @ normalised(self.alpha)
+        return float(-chances @ np.log(chances, where=chances > 0, out=np.zeros_like(chances)))
 
     def fold_in(self, corpus: Corpus, n_passes: int = 4) -> Folded:
         return Folded(*likelihood.fold_in(corpus.words, corpus.offsets, self.word_topic, self.alpha, n_passes))
