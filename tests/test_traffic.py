@@ -11,7 +11,7 @@ from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import ROUTES, junction_pictures, junction_tracks
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
-from anom.traffic.phases.clip_fit import abnormal_words, clip_fit
+from anom.traffic.phases.clip_fit import ClipCategory, abnormal_words, clip_fit
 from anom.traffic.words.links import LARGEST_JUMP, LEAST_COSINE, LONGEST_GAP_S, Ends, find_links
 
 KINDS = {
@@ -124,11 +124,13 @@ def test_a_fragment_that_begins_while_a_nearby_track_pauses_is_judged(traffic, c
 
 
 def test_word_removal_finds_the_word_of_another_phase():
-    stages = [Topics(np.array([[0.333] * 3 + [0.0005] * 3]).T[::way].copy(), np.ones(1)) for way in (1, -1)]
-    fits = clip_fit(stages, Corpus.of(np.array([0, 1, 2, 3, 4, 0, 1, 2, 4]), np.array([3, 2, 4]), 6))
-    assert fits[2] < -2 < fits[0] == pytest.approx(fits[1])
-    assert abnormal_words(stages, np.array([0, 1, 2, 4]), 6, normal_fit=-2) == [4]
-    assert abnormal_words(stages, np.array([0, 1, 2, 4]), 6, normal_fit=0) == []
+    word_topic = np.array([[0.333] * 3 + [0.0005] * 3]).T
+    categories = [ClipCategory(Topics(word_topic[::way].copy(), np.ones(1)), 3.0) for way in (1, -1)]
+    fits = clip_fit(categories, Corpus.of(np.array([0, 1, 2, 3, 4, 0, 1, 2, 4]), np.array([3, 2, 4, 0]), 6))
+    assert fits == pytest.approx([0.999, 0.999, 0.0015, 1])
+    assert abnormal_words(categories, np.array([0, 1, 2, 4]), 6) == [4]
+    strange = ClipCategory(Topics(np.array([[0.99] + [0.002] * 5]).T, np.ones(1)), 1.0)
+    assert abnormal_words([strange], np.arange(6), 6) == []
 
 
 def test_the_papers_settings_judge_clips_and_take_clip_labels(clean_table, tmp_path):
@@ -136,7 +138,7 @@ def test_the_papers_settings_judge_clips_and_take_clip_labels(clean_table, tmp_p
     detector = TrafficCascade.paper().fit(normal, clip_labels=["a", "a", "b"] * 10)
     detector.save(tmp_path / "m.anom")
     result = anom.load(tmp_path / "m.anom").detect(clean_table, false_alarms_per_hour=300)
-    assert [len(topics) for topics in detector.model_.clip_topics] == [4, 4]
+    assert [len(category.topics) for category in detector.model_.clips.categories] == [4, 4]
     assert len(detector.model_.categories) <= 20
     np.testing.assert_allclose(np.diff(result.sources[0].rows["start_s"]), 12)
     assert result.events

@@ -1,15 +1,13 @@
 """Each crowd kernel against a slow oracle, a planted truth, and degenerate input."""
 
-import itertools
-
 import cv2
 import numpy as np
 import pytest
 from scipy import ndimage, stats
 from scipy.spatial.distance import cdist
 
-from anom.crowd.codebook import nearest
 from anom.crowd.boxes import projected_areas, projected_boxes, sliced_boxes
+from anom.crowd.codebook import nearest
 from anomcore.advection import advect
 from anomcore.areas import grow_cuboids
 from anomcore.contents import box_sums, box_values

@@ -35,7 +35,7 @@ class TrafficCascade(Detector):
     clip_s, n_headings : the length of the first stage's clips, and the directions in its words
     words : "smooth" words include standing, and are compared across neighbouring cells; "plain" are as published
     n_topics, n_categories, n_phases : local topics in a clip, behaviour categories, and second-stage topics
-    alpha, beta : the first stage's priors. If given, the second stage uses alpha = K / 50 and the same beta.
+    alpha, beta : both stages' priors, for each topic and for each word
     links, coupling : whether fragments are linked into vehicles, and the links' strength lambda in MRF-LDA
     scoring : "tracks" judges each vehicle every second; "clips" judges whole clips, as published
     """
@@ -57,7 +57,7 @@ class TrafficCascade(Detector):
     @classmethod
     def paper(cls, **params: Any) -> Self:
         """As published, with a calibrated threshold in place of the paper's own."""
-        numbers = {"n_headings": 4, "n_topics": 30, "n_categories": 20, "n_phases": 4, "alpha": 30 / 50, "beta": 0.01}
+        numbers = {"n_headings": 4, "n_topics": 30, "n_categories": 20, "n_phases": 4, "alpha": 1 / 50, "beta": 0.01}
         return cls(**{**numbers, "words": "plain", "scoring": "clips", **params})
 
     def fit(

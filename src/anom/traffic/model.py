@@ -11,6 +11,7 @@ from anom.topics.fitted import Topics
 from anom.traffic.behaviours.local_topics import SamplerSettings
 from anom.traffic.behaviours.movements import Movements
 from anom.traffic.ground import Ground
+from anom.traffic.phases.clip_fit import ClipModel
 from anom.traffic.phases.model import Phases
 from anom.traffic.usage import Usage
 from anom.traffic.words.grid import Grid, unmasked
@@ -20,7 +21,7 @@ REACH = 4  # cells
 
 @dataclass(frozen=True)
 class TrafficModel:
-    """It has `phases` to judge vehicles by, or `clip_topics` to judge whole clips by, as published."""
+    """It has `phases` to judge vehicles by, or `clips` to judge whole clips by, as published."""
 
     ground: Ground  # all else is laid out on it
     grid: Grid
@@ -30,7 +31,7 @@ class TrafficModel:
     movements: Movements
     usage: Usage
     phases: Phases | None
-    clip_topics: tuple[Topics, ...]  # one LDA for each category of clip; its last word is "unknown"
+    clips: ClipModel | None
     trained_s: float
     north_up: bool
     is_video: bool
@@ -44,8 +45,8 @@ class TrafficModel:
         require_shape(self.movements.support, n_words, None)
         require_shape(self.usage.support, n_words)
         require_shape(self.usage.paces, n_words // self.grid.words_per_cell)
-        for topics in self.clip_topics:
-            require_shape(topics.word_topic, len(self.categories) + 1, None)
+        if self.clips:
+            require_shape(self.categories.word_topic, self.clips.exemplars.n_words, self.clips.exemplars.unknown)
         if self.phases:
             require_shape(self.phases.conflict, n_words)
             require_shape(self.phases.vocabulary.axes, len(self.categories), 2)

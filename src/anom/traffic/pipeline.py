@@ -16,9 +16,11 @@ from anom.pipeline.sketch import Sketch
 from anom.pipeline.stages import Pipeline
 from anom.traffic import matching
 from anom.traffic.behaviours.categories import category_words, cluster_topics
+from anom.traffic.behaviours.exemplars import choose_exemplars
 from anom.traffic.behaviours.local_topics import (
     Clip,
     SamplerSettings,
+    clip_of_topics,
     cut_clips,
     learn_priors,
     sample_clips,
@@ -31,8 +33,8 @@ from anom.traffic.channels.base import TrafficChannel
 from anom.traffic.channels.odd_clip import UNEXPLAINED
 from anom.traffic.ground import Ground, learn_ground
 from anom.traffic.model import TrafficModel, watched
-from anom.traffic.phases.clip_fit import clip_documents, find_clip_categories
-from anom.traffic.phases.learning import PUBLISHED_PHASES, SecondStage, learn_phases
+from anom.traffic.phases.clip_fit import ClipCategory, ClipModel, clip_documents, find_clip_categories
+from anom.traffic.phases.learning import SecondStage, learn_phases
 from anom.traffic.scoring import CLIP_PAST_S, VEHICLE_PAST_S, TrafficScorer, assess_clips, assess_vehicles
 from anom.traffic.sketches import sketch_model
 from anom.traffic.timeline import BLOCK_S, Timeline
@@ -45,6 +47,9 @@ from anom.traffic.words.tokens import Motion, Tokens
 FRAME_RATE = 10.0
 LEAST_TOKENS = 30  # that move, to learn from
 MOST_CLIPS = 300  # sampled for local topics
+MOST_CLIP_CATEGORIES = 4  # the paper's patterns of traffic
+# Chains for each clip, and the fewest tokens in a topic. A binary document hangs on every draw and every stray topic.
+SAMPLING = {"tracks": (1, 4), "clips": (12, 8)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,25 +116,27 @@ class TrafficPipeline(Pipeline):
         grid, links = tokens.grid, tokens.links(smooth, self.links)
 
         clips = cut_clips(tokens, tokens.wordy, links, self.clip_s, self.coupling)
-        clips = clips[:: len(clips) // MOST_CLIPS + 1] if self.scoring == "tracks" else clips
+        clips = clips[:: len(clips) // MOST_CLIPS + 1]
         sampler = self._sampler(clips, grid.n_words)
         topic = sample_clips(clips, len(tokens), grid.n_words, sampler, n_threads)
         if topic.max() < 1:
             return None
         topics = topic_vectors(topic, tokens.word, grid.n_words)
-        category = take_or(cluster_topics(topics, grid, self.n_categories, smooth, self.random_state), topic, -1)
+        names = cluster_topics(topics, grid, self.n_categories, smooth, self.random_state)
+        category = take_or(names, topic, -1)
         categories = category_words(tokens, category, smooth)
 
         moments = Moments.of(tokens, tokens.chained(links))
         usage, routes = learn_usage(moments), trace_routes(categories, grid)
         model = TrafficModel(
-            *(ground, grid, sampler, categories, routes, learn_movements(moments), usage, None, ()),
+            *(ground, grid, sampler, categories, routes, learn_movements(moments), usage, None, None),
             *(timeline.length_s, north_up, is_video, extent, {}),
         )
         if self.scoring == "tracks":
             model = self._with_phases(model, timeline, moments)
         else:
-            model = self._with_clip_topics(model, timeline, clips, category)
+            exemplars = choose_exemplars(topics, names, clip_of_topics(clips, topic), self.random_state)
+            model = replace(model, clips=ClipModel(exemplars, self._clip_categories(timeline, clips, category)))
         return replace(model, channels={channel.kind: channel.learn(model, moments) for channel in self.channel_types})
 
     def _grid_for(self, points: ndarray) -> Grid | None:
@@ -141,11 +148,11 @@ class TrafficPipeline(Pipeline):
         if alpha is None or beta is None:
             learnt_alpha, learnt_beta = learn_priors(clips, self.n_topics, n_words, self.random_state)
             alpha, beta = alpha or learnt_alpha, beta or learnt_beta
-        return SamplerSettings(self.n_topics, alpha, beta, self.coupling, self.random_state)
+        return SamplerSettings(self.n_topics, alpha, beta, self.coupling, *SAMPLING[self.scoring], self.random_state)
 
     @property
     def _second_stage(self) -> SecondStage:
-        return SecondStage(self.n_phases, self.alpha is not None, self.beta, self.random_state)
+        return SecondStage(self.n_phases, self.alpha, self.beta, self.random_state)
 
     def _with_phases(self, model: TrafficModel, timeline: Timeline, moments: Moments) -> TrafficModel:
         category = model.usage.categories_of(moments, model.categories)
@@ -154,18 +161,19 @@ class TrafficPipeline(Pipeline):
         phases = learn_phases(moments, category, len(model.categories), model.usage.support, kinds, self._second_stage)
         return replace(model, phases=phases)
 
-    def _with_clip_topics(
-        self, model: TrafficModel, timeline: Timeline, clips: list[Clip], category: ndarray
-    ) -> TrafficModel:
-        documents = clip_documents(clips, category, len(model.categories))
+    def _clip_categories(self, timeline: Timeline, clips: list[Clip], category: ndarray) -> tuple[ClipCategory, ...]:
+        documents = clip_documents(clips, category, int(category.max()) + 1)
         if timeline.labels:
             kinds = timeline.labels_at(np.array([clip.number for clip in clips]) * self.clip_s, missing=-1)
         else:
-            kinds = find_clip_categories(documents, self.n_phases or PUBLISHED_PHASES, self.random_state)
-        return replace(model, clip_topics=self._second_stage.fit(documents, kinds))
+            presence = documents.binary.reshape(len(clips), len(category), -1).mean(1)
+            kinds = find_clip_categories(presence, self.n_phases or MOST_CLIP_CATEGORIES, self.random_state)
+        kinds = kinds.repeat(len(category))
+        lengths = (max(float(documents.lengths[kinds == kind].mean()), 1.0) for kind in np.unique(kinds))
+        return tuple(map(ClipCategory, self._second_stage.fit(documents, kinds), lengths))
 
     def scorer(self, model: TrafficModel) -> TrafficScorer:
-        if not (model.phases if self.scoring == "tracks" else model.clip_topics):
+        if not (model.phases if self.scoring == "tracks" else model.clips):
             raise ValueError(f"the model was not learnt to judge {self.scoring}")
         if self.scoring == "tracks":
             return TrafficScorer(model, self.ignored, partial(assess_vehicles, model, self.links), 1.0, VEHICLE_PAST_S)

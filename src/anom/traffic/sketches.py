@@ -37,8 +37,8 @@ def sketch_model(model: TrafficModel) -> list[Sketch]:
                     "Phases, in their usual order", f"Phase {number}: about {seconds:.0f} s", weights, LEAST_IN_PHASE
                 )
             )
-    for kind, topics in enumerate(model.clip_topics, 1):
-        for number, weights in enumerate(topics.word_topic[:-1].T, 1):
+    for kind, category in enumerate(model.clips.categories if model.clips else (), 1):
+        for number, weights in enumerate(category.topics.word_topic[:-1].T, 1):
             sketches.append(sketch("Global topics", f"Clip category {kind}, topic {number}", weights, LEAST_IN_PHASE))
     return sketches
 

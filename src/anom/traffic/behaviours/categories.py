@@ -27,14 +27,9 @@ def _unit_columns(vectors: ndarray) -> ndarray:
     return vectors / np.linalg.norm(vectors, axis=0).clip(1e-9)
 
 
-def cosines(topics: csr_array, categories: ndarray) -> ndarray:
-    """Eq. 8 between each local topic and each column of `categories`."""
-    return unit_rows(topics) @ _unit_columns(categories)
-
-
 def cluster_topics(topics: csr_array, grid: Grid, n_categories: int | None, smooth: bool, seed: int) -> ndarray:
     """Each local topic's category, numbered from 0. With `n_categories` None, the spectrum says how many."""
-    topics = unit_rows(topics.sqrt() if smooth else topics)  # the root keeps a slow stretch from outweighing a route
+    topics = unit_rows(topics.sqrt())  # the root keeps a slow stretch from outweighing a route
     landmarks = topics[np.sort(np.random.default_rng(seed).permutation(topics.shape[0])[:MOST_LANDMARKS])]
     spread = landmarks.T.toarray()
     spread = grid.smoothed(spread, SIGMA) if smooth else spread
@@ -49,13 +44,13 @@ def cluster_topics(topics: csr_array, grid: Grid, n_categories: int | None, smoo
     wanted = min(wanted, len(values))
     labels = kmeans(_unit_columns(vectors[:, -wanted:].T).T, wanted, n_init=KMEANS_STARTS, random_state=seed).labels_
     centres = spread @ np.eye(wanted, dtype=np.float32)[labels]
-    return np.unique(cosines(topics, centres).argmax(1), return_inverse=True)[1]
+    return np.unique((topics @ _unit_columns(centres)).argmax(1), return_inverse=True)[1]
 
 
 def category_words(tokens: Tokens, category: ndarray, smooth: bool) -> Topics:
-    """Each category as a distribution over words, so that new fragments can be folded in. `category` is by token."""
-    grid, used, n_categories = tokens.grid, category >= 0, int(category.max()) + 1
-    cells = tokens.word[used].astype(np.int64) * n_categories + category[used]
+    """Each category as a distribution over words, for new fragments to fold in. `category` is (chains, tokens)."""
+    grid, (chain, token), n_categories = tokens.grid, np.nonzero(category >= 0), int(category.max()) + 1
+    cells = tokens.word[token].astype(np.int64) * n_categories + category[chain, token]
     counts = np.bincount(cells, minlength=grid.n_words * n_categories).reshape(grid.n_words, -1)
     spread = grid.smoothed(counts, SIGMA) if smooth else counts
     return Topics(normalised(spread + UNSEEN, 0).astype(float), np.maximum(normalised(counts.sum(0)), UNSEEN))

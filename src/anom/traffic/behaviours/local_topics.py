@@ -1,6 +1,7 @@
 """The first stage: MRF-LDA on each clip, whose documents are its track fragments (Section 3.1)."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy import ndarray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from anom.common.arrays import number_chosen, offsets_of, run_starts, take_or
+from anom.common.arrays import number_chosen, run_starts, take_or
 from anom.common.threads import map_in_threads
 from anom.topics.corpus import Corpus
 from anom.topics.sampling import Field, Sample, sample
@@ -16,9 +17,8 @@ from anom.traffic.words.links import Links
 from anom.traffic.words.tokens import Tokens
 
 N_SWEEPS = 40
-LEAST_TOKENS = 4  # in a topic; emptier ones are all alike under the cosine
 N_TRIAL_CLIPS = 6  # on which the priors are learnt
-SEED_SPACING = 1_000_003  # between the random streams of two seeds' clips
+SEED_SPACING = 1_000_003  # between the random streams of two chains' clips
 MOST_TOPICS = 128
 
 
@@ -42,6 +42,8 @@ class SamplerSettings:
     alpha: float
     beta: float
     coupling: float
+    n_chains: int
+    least_tokens: int  # in a topic; emptier ones are noise, and all alike under the cosine
     seed: int
 
 
@@ -99,26 +101,33 @@ def learn_priors(clips: list[Clip], n_topics: int | None, n_words: int, seed: in
 
 
 def sample_clips(clips: list[Clip], n_tokens: int, n_words: int, settings: SamplerSettings, n_threads: int) -> ndarray:
-    """Each token's local topic, numbered across all clips, or -1 if its topic is nearly empty.
+    """(n_chains, n_tokens): each token's local topic, numbered across chains and clips, or -1 if that is nearly empty.
 
-    Each clip has its own random stream, so the result does not depend on the number of threads.
+    Each chain of each clip has its own random stream, so the result does not depend on the number of threads.
     """
 
-    def run(clip: Clip) -> ndarray:
-        return _sample(
-            clip, settings.n_topics, n_words, settings.seed, alpha=settings.alpha, beta=settings.beta
-        ).assignments
+    def run(job: tuple[int, Clip]) -> ndarray:
+        seed = settings.seed * settings.n_chains + job[0]
+        return _sample(job[1], settings.n_topics, n_words, seed, alpha=settings.alpha, beta=settings.beta).assignments
 
-    assignments = map_in_threads(run, clips, n_threads)
-    topic = np.full(n_tokens, -1)
-    first_topics = offsets_of(np.array([own.max() + 1 for own in assignments]))[:-1]
-    for clip, own, first in zip(clips, assignments, first_topics, strict=True):
-        topic[clip.tokens] = first + own
-    return take_or(number_chosen(np.bincount(topic[topic >= 0]) >= LEAST_TOKENS), topic, -1)
+    jobs = list(product(range(settings.n_chains), clips))
+    topic, n_topics = np.full((settings.n_chains, n_tokens), -1), 0
+    for (chain, clip), own in zip(jobs, map_in_threads(run, jobs, n_threads), strict=True):
+        topic[chain, clip.tokens] = n_topics + own
+        n_topics += own.max() + 1
+    return take_or(number_chosen(np.bincount(topic[topic >= 0]) >= settings.least_tokens), topic, -1)
+
+
+def clip_of_topics(clips: list[Clip], topic: ndarray) -> ndarray:
+    """The number of each local topic's clip."""
+    numbers = np.zeros(topic.max() + 2, np.int64)  # the last takes the -1s
+    for clip in clips:
+        numbers[topic[:, clip.tokens]] = clip.number
+    return numbers[:-1]
 
 
 def topic_vectors(topic: ndarray, words: ndarray, n_words: int) -> csr_array:
-    """Word counts by local topic."""
-    used = topic >= 0
+    """Word counts by local topic. `topic` is (n_chains, n_tokens)."""
+    chain, token = np.nonzero(topic >= 0)
     shape = int(topic.max(initial=-1)) + 1, n_words
-    return csr_array((np.ones(np.count_nonzero(used), np.float32), (topic[used], words[used])), shape)
+    return csr_array((np.ones(len(token), np.float32), (topic[chain, token], words[token])), shape)

@@ -16,8 +16,6 @@ from anom.traffic.phases.vocabulary import learn_vocabulary
 from anom.traffic.words.grid import Grid
 from anom.traffic.words.moments import Moments
 
-PUBLISHED_PHASES = 4
-TOPICS_PER_ALPHA = 50  # the paper's alpha is K / 50
 MOST_TOKENS = 30_000  # sampled
 PHASE_COUNTS, PHASE_GAIN = (2, 3, 4, 5, 6, 8), 0.03  # tried in turn, while each gains this many nats a token
 N_SWEEPS = 100
@@ -35,21 +33,21 @@ CONFLICT_SHARE, CONFLICT_DOUBT = 0.2, 0.3  # a full conflict is crossed by this 
 
 @dataclass(frozen=True)
 class SecondStage:
-    """A number of topics or a `beta` of None is learnt, and so is alpha unless `published_alpha`."""
+    """A number of topics or a prior of None is learnt."""
 
     n_topics: int | None
-    published_alpha: bool
+    alpha: float | None
     beta: float | None
     seed: int
 
     def fit(self, documents: Corpus, kinds: ndarray) -> tuple[Topics, ...]:
         """One LDA for each kind of clip."""
-        alpha = (self.n_topics or PUBLISHED_PHASES) / TOPICS_PER_ALPHA if self.published_alpha else None
         fits = []
         for kind in np.unique(kinds):
             own = documents.select(kinds == kind).thinned(MOST_TOKENS)
             n_topics = self.n_topics or choose_n_topics(own, PHASE_COUNTS, seed=self.seed, gain=PHASE_GAIN)
-            fits.append(sample(own, n_topics, alpha=alpha, beta=self.beta, n_sweeps=N_SWEEPS, seed=self.seed).topics)
+            state = sample(own, n_topics, alpha=self.alpha, beta=self.beta, n_sweeps=N_SWEEPS, seed=self.seed)
+            fits.append(state.topics)
         return tuple(fits)
 
 

@@ -116,8 +116,8 @@ class Tokens:
 
     @property
     def wordy(self) -> ndarray:
-        """Whether each token has a word. Directions alone cannot say "standing"."""
-        return ~self.standing | self.grid.knows_standing
+        """Whether each token has a word. Directions alone cannot say "standing", and a crawler's is mostly noise."""
+        return self.travelling | self.grid.knows_standing
 
     def links(self, predict: bool, enabled: bool) -> Links:
         """Links from a fragment's last token to another's first, as token indices.
