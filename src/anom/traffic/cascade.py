@@ -49,7 +49,7 @@ class TrafficCascade(Detector):
     alpha: float | None = None
     beta: float | None = None
     links: bool = True
-    coupling: float = 0.02
+    coupling: float = 1.0
     scoring: str = "tracks"
 
     pipeline_type = TrafficPipeline
@@ -58,7 +58,7 @@ class TrafficCascade(Detector):
     def paper(cls, **params: Any) -> Self:
         """As published, with a calibrated threshold in place of the paper's own."""
         numbers = {"n_headings": 4, "n_topics": 30, "n_categories": 20, "n_phases": 4, "alpha": 1 / 50, "beta": 0.01}
-        return cls(**{**numbers, "words": "plain", "scoring": "clips", **params})
+        return cls(**{**numbers, "coupling": 0.02, "words": "plain", "scoring": "clips", **params})
 
     def fit(
         self, sources: Any, clip_labels: Sequence[Any] | None = None, *, progress: Progress = silent, **reading: Any

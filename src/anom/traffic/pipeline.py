@@ -17,6 +17,7 @@ from anom.pipeline.stages import Pipeline
 from anom.traffic import matching
 from anom.traffic.behaviours.categories import category_words, cluster_topics
 from anom.traffic.behaviours.exemplars import choose_exemplars
+from anom.traffic.behaviours.joining import join_fragments
 from anom.traffic.behaviours.local_topics import (
     Clip,
     SamplerSettings,
@@ -115,7 +116,8 @@ class TrafficPipeline(Pipeline):
             return None
         grid, links = tokens.grid, tokens.links(smooth, self.links)
 
-        clips = cut_clips(tokens, tokens.wordy, links, self.clip_s, self.coupling)
+        far = tokens.far_links(links) if self.links and self.scoring == "tracks" else None
+        clips = cut_clips(tokens, tokens.wordy, links, self.clip_s, self.coupling, far)
         clips = clips[:: len(clips) // MOST_CLIPS + 1]
         sampler = self._sampler(clips, grid.n_words)
         topic = sample_clips(clips, len(tokens), grid.n_words, sampler, n_threads)
@@ -126,7 +128,7 @@ class TrafficPipeline(Pipeline):
         category = take_or(names, topic, -1)
         categories = category_words(tokens, category, smooth)
 
-        moments = Moments.of(tokens, tokens.chained(links))
+        moments = join_fragments(tokens, categories, self.links)
         usage, routes = learn_usage(moments), trace_routes(categories, grid)
         model = TrafficModel(
             *(ground, grid, sampler, categories, routes, learn_movements(moments), usage, None, None),

@@ -11,6 +11,7 @@ from numpy import ndarray
 from anom.alarms.evidence import Cause, Evidence, Reading
 from anom.common.arrays import as_pairs, join_records
 from anom.pipeline.blocks import Block
+from anom.traffic.behaviours.joining import join_fragments
 from anom.traffic.behaviours.local_topics import cut_clips
 from anom.traffic.channels.base import Offender, VehicleChannel
 from anom.traffic.channels.odd_clip import NamedClips, OddClip
@@ -18,7 +19,6 @@ from anom.traffic.channels.situation import LONGEST_SPAN_S, Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.phases.cycle import MEMORY_S
 from anom.traffic.tracking.points import POINT
-from anom.traffic.words.moments import Moments
 from anom.traffic.words.tokens import Tokens
 
 CLIP_PAST_S = 5.0  # enough for the first tokens' velocities and links
@@ -47,7 +47,7 @@ class Suspects(NamedTuple):
 def assess_vehicles(model: TrafficModel, links: bool, due: Due) -> Suspects:
     """Each vehicle in each second, given its place, its own past and the phase."""
     tokens, channels = due.tokens, cast(dict[str, VehicleChannel], model.channels)
-    moments = Moments.of(tokens, tokens.chained(tokens.links(predict=True, enabled=links)))
+    moments = join_fragments(tokens, model.categories, links)
     situation = Situation(model, moments, due.first_slot, due.begun_s)
     values = {kind: channel.measure(situation) for kind, channel in channels.items()}
     suspects = np.flatnonzero(moments.second >= due.first_slot)

@@ -47,19 +47,27 @@ class SamplerSettings:
     seed: int
 
 
-def cut_clips(tokens: Tokens, chosen: ndarray, links: Links, clip_s: float, coupling: float) -> list[Clip]:
-    """The clips that hold any of the `chosen` tokens."""
+def cut_clips(
+    tokens: Tokens, chosen: ndarray, links: Links, clip_s: float, coupling: float, far: Links | None = None
+) -> list[Clip]:
+    """The clips that hold any of the `chosen` tokens. `links` make chains, and `far` ones are only in the field."""
     number = (tokens.motion.time_s // clip_s).astype(np.int64)
     order = np.flatnonzero(chosen)
     order = order[np.argsort(number[order], kind="stable")]
     doc_starts = run_starts(number[order], tokens.motion.fragment[order])
     doc = np.full(len(tokens), -1)
     doc[order] = np.cumsum(doc_starts) - 1
-    inside = (number[links.earlier] == number[links.later]) & chosen[links.earlier] & chosen[links.later]
-    ends, n_docs = (doc[links.earlier[inside]], doc[links.later[inside]]), int(doc_starts.sum())
-    weights = csr_array((links.weight[inside], ends), (n_docs, n_docs))
-    weights = csr_array(weights.maximum(weights.T))  # W must be symmetric, or no joint distribution exists
+    n_docs = int(doc_starts.sum())
+
+    def matrix(own: Links) -> csr_array:
+        own = own.take((number[own.earlier] == number[own.later]) & chosen[own.earlier] & chosen[own.later])
+        one_way = csr_array((own.weight, (doc[own.earlier], doc[own.later])), (n_docs, n_docs))
+        return csr_array(one_way.maximum(one_way.T))  # W must be symmetric, or no joint distribution exists
+
+    weights = matrix(links)
     _, vehicles = connected_components(weights, directed=False)
+    if far is not None:
+        weights += matrix(far._replace(weight=far.weight * (1 - far.misfit)))
     doc_offsets = np.append(np.flatnonzero(doc_starts), len(order))
     bounds = np.append(np.flatnonzero(run_starts(number[order[doc_starts]])), n_docs)
     clips = []

@@ -6,10 +6,15 @@ import numpy as np
 from numpy import ndarray
 from scipy.spatial import cKDTree
 
+from anom.common.arrays import offsets_of, run_starts
+
 LONGEST_GAP_S = 2.0  # T
 LARGEST_JUMP = 2.2  # S, in cells
 LEAST_COSINE = 0.5  # C
 LOOKUPS = 4  # moments of the gap at which a predicted place is looked up
+FAR_GAP_S, FAR_COSINE = 4.0, -0.3  # T and C for a vehicle that was hidden, and may have turned meanwhile
+FAR_DRIFT = 0.3  # of the way that it went unseen, which is added to S
+MOST_RIVALS = 100  # latest ends, that each start is compared with
 
 
 class Ends(NamedTuple):
@@ -20,11 +25,29 @@ class Ends(NamedTuple):
     velocity: ndarray
 
 
+class Reach(NamedTuple):
+    gap_s: float
+    cosine: float
+    drift: float
+    predicts: bool
+
+
 class Links(NamedTuple):
     earlier: ndarray
     later: ndarray
     weight: ndarray  # Eq. 4
-    misfit: ndarray  # in cells
+    misfit: ndarray  # as a share of the most that is allowed
+
+    def take(self, chosen: ndarray) -> "Links":
+        return Links(*(column[chosen] for column in self))
+
+    def joined(self, other: "Links") -> "Links":
+        return Links(*map(np.concatenate, zip(self, other, strict=True)))
+
+    def best_back(self) -> "Links":
+        """For each later fragment, the link that fits best."""
+        ordered = self.take(np.lexsort((self.misfit, self.later)))
+        return ordered.take(run_starts(ordered.later))
 
 
 def find_links(ends: Ends, starts: Ends, predict: bool) -> Links:
@@ -48,9 +71,24 @@ def find_links(ends: Ends, starts: Ends, predict: bool) -> Links:
         tree(starts.time_s, starts.place), radius * (1 + 1e-6), p=np.inf, output_type="ndarray"
     )
     earlier, later = np.divmod(np.unique(pairs["i"] // n_moments * len(starts.time_s) + pairs["j"]), len(starts.time_s))
+    return _close_enough(ends, starts, earlier, later, Reach(LONGEST_GAP_S, LEAST_COSINE, 0.0, predict))
+
+
+def find_far_links(ends: Ends, starts: Ends) -> Links:
+    """The same for a vehicle that was hidden for longer, and so must be sought more widely."""
+    order = np.argsort(ends.time_s, kind="stable")
+    first, last = np.searchsorted(ends.time_s[order], [starts.time_s - FAR_GAP_S - 1e-6, starts.time_s])
+    counts = np.minimum(last - first, MOST_RIVALS)
+    later = np.repeat(np.arange(len(counts)), counts)
+    earlier = order[last[later] - 1 - (np.arange(len(later)) - offsets_of(counts)[later])]
+    return _close_enough(ends, starts, earlier, later, Reach(FAR_GAP_S, FAR_COSINE, FAR_DRIFT, True))
+
+
+def _close_enough(ends: Ends, starts: Ends, earlier: ndarray, later: ndarray, reach: Reach) -> Links:
     gap_s, before, after = starts.time_s[later] - ends.time_s[earlier], ends.velocity[earlier], starts.velocity[later]
-    jump = starts.place[later] - ends.place[earlier] - predict * gap_s * (before + after) / 2
-    misfit = np.abs(jump.real) + np.abs(jump.imag)
+    travel = reach.predicts * gap_s * (before + after) / 2
+    jump = starts.place[later] - ends.place[earlier] - travel
+    misfit = (np.abs(jump.real) + np.abs(jump.imag)) / (LARGEST_JUMP + reach.drift * np.abs(travel))
     cosine = np.where((before == 0) | (after == 0), 1.0, np.cos(np.angle(before) - np.angle(after)))
-    linked = (gap_s > 1e-6) & (gap_s <= LONGEST_GAP_S + 1e-6) & (misfit <= LARGEST_JUMP) & (cosine >= LEAST_COSINE)
-    return Links(earlier[linked], later[linked], np.exp(cosine[linked] - 1), misfit[linked])
+    linked = (gap_s > 1e-6) & (gap_s <= reach.gap_s + 1e-6) & (misfit <= 1) & (cosine >= reach.cosine)
+    return Links(earlier, later, np.exp(cosine - 1), misfit).take(linked)

@@ -1,7 +1,8 @@
 """Track points as tokens: each has a velocity, a word, and a way back through its vehicle's past."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy import ndarray
@@ -9,7 +10,7 @@ from numpy import ndarray
 from anom.common.arrays import run_ends, run_starts
 from anom.traffic.tracking.points import tick_of
 from anom.traffic.words.grid import Grid
-from anom.traffic.words.links import Ends, Links, find_links
+from anom.traffic.words.links import Ends, Links, find_far_links, find_links
 
 LONGEST_SILENCE_S = 2.1  # within a fragment
 BASELINE_S, SHORTEST_BASELINE_S = 0.55, 0.35  # over which velocity is measured
@@ -124,22 +125,38 @@ class Tokens:
 
         With `predict`, a fragment keeps only its best link back, or a queue would be one vehicle.
         """
-        motion, starts = self.motion, np.flatnonzero(self.first & bool(enabled))
-        # Any token before a silence may turn out to be the last. Judging by that alone keeps scoring causal.
-        next_s = np.where(run_ends(motion.fragment), np.inf, np.roll(motion.time_s, -1))
-        ends = np.flatnonzero(next_s - motion.time_s > SILENCE_S)
-        velocity = motion.velocity * ~self.standing / self.grid.cell
+        links = self._links(partial(find_links, predict=predict), self._may_be_last, self.first & bool(enabled))
+        return links.best_back() if predict else links
+
+    def far_links(self, near: Links) -> Links:
+        """Every way in which a travelling fragment without a `near` link back might continue one that was hidden."""
+        is_new, went_on_s = self.first & self.travelling, np.full(len(self), np.inf)
+        is_new[near.later] = False
+        np.minimum.at(went_on_s, near.earlier, self.motion.time_s[near.later])
+        links = self._links(find_far_links, self._may_be_last & self.travelling, is_new)
+        return links.take(went_on_s[links.earlier] > self.motion.time_s[links.later])
+
+    @cached_property
+    def _next_s(self) -> ndarray:
+        """The time of the next token of each one's fragment."""
+        return np.where(run_ends(self.motion.fragment), np.inf, np.roll(self.motion.time_s, -1))
+
+    @property
+    def _may_be_last(self) -> ndarray:
+        """Any token before a silence may turn out to be its fragment's last. Judging by that keeps scoring causal."""
+        return self._next_s - self.motion.time_s > SILENCE_S
+
+    def _links(self, find: Callable[[Ends, Ends], Links], is_end: ndarray, is_start: ndarray) -> Links:
+        motion, cell, ends, starts = self.motion, self.grid.cell, np.flatnonzero(is_end), np.flatnonzero(is_start)
         born_at = 2 * motion.place[starts] - motion.position[starts]
-        links = find_links(
-            Ends(motion.time_s[ends], motion.position[ends] / self.grid.cell, velocity[ends]),
-            Ends(motion.since_s[starts], born_at / self.grid.cell, velocity[starts]),
-            predict,
+        before, after = (motion.velocity[own] * ~self.standing[own] / cell for own in (ends, starts))
+        links = find(
+            Ends(motion.time_s[ends], motion.position[ends] / cell, before),
+            Ends(motion.since_s[starts], born_at / cell, after),
         )
         earlier, later = ends[links.earlier], starts[links.later]
-        ended = (next_s[earlier] > motion.time_s[later]) & (motion.user[earlier] == motion.user[later])
-        kept = np.flatnonzero(ended)[np.lexsort((links.misfit[ended], later[ended]))]
-        kept = kept[run_starts(later[kept])] if predict else kept
-        return Links(earlier[kept], later[kept], links.weight[kept], links.misfit[kept])
+        ended = (self._next_s[earlier] > motion.time_s[later]) & (motion.user[earlier] == motion.user[later])
+        return links._replace(earlier=earlier, later=later).take(ended)
 
     def chained(self, links: Links) -> ndarray:
         """For each token, its vehicle's token before, or -1."""
