@@ -4,7 +4,8 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
-from anom.topics import LDA, MRFLDA
+from anom.topics import LDA, MRFLDA, sampling
+from anomcore.gibbs import DenseChain
 
 TRUTH = np.kron(np.eye(4), np.full(10, 0.1))
 
@@ -19,6 +20,17 @@ def test_planted_topics_their_number_and_their_prior_are_recovered():
     assert model.n_topics_ == 4
     assert np.abs(model.components_[:, None] - TRUTH).sum(2).min(0).max() < 0.12
     assert model.alpha_ == pytest.approx(0.3, rel=0.3)
+
+
+def test_many_topics_are_sampled_sparsely_and_fit_as_well(monkeypatch):
+    def fit():
+        return LDA(200, 0.01, 0.01, n_sweeps=60, random_state=0).fit(documents(100)).score(documents(10, seed=1)) / 600
+
+    monkeypatch.setattr(sampling, "DenseChain", None)
+    with_sparse = fit()
+    monkeypatch.setattr(sampling, "SparseChain", DenseChain)
+    assert with_sparse == pytest.approx(fit(), abs=0.05)
+    assert with_sparse > -np.log(40) + 0.3
 
 
 def test_unseen_documents_are_scored_and_transformed():
@@ -46,7 +58,8 @@ def test_links_make_fragments_share_topics():
     links = sparse.coo_array((np.ones(30), (np.arange(0, 60, 2), np.arange(1, 60, 2))), (60, 60))
 
     def share_of_pairs_alike(coupling):
-        topic = MRFLDA(6, 0.2, 1.0, coupling, random_state=0).fit(counts, links=links).doc_topic_.argmax(1)
+        fits = [MRFLDA(6, 0.2, 1.0, coupling, random_state=seed).fit(counts, links=links) for seed in range(8)]
+        topic = np.concatenate([fit.doc_topic_.argmax(1) for fit in fits])
         return np.mean(topic[::2] == topic[1::2])
 
     assert share_of_pairs_alike(0) < 0.4

@@ -1,35 +1,8 @@
 /* The inner steps that have an AVX2 form, each beside its portable form. Callers choose at run time. */
+#pragma once
 #include <stdint.h>
 
 #define PATCH 8 /* pixels along a side of a tracked patch: one vector of floats */
-
-/* Draw a topic with weight (word - own + beta) * (doc - own + alpha) * scale * field, for `uniform` in [0, 1).
-   Rows hold `n` floats; `n` is 4 or a multiple of 8, and padding has scale 0. `field` may be NULL.
-   `sums` is scratch. */
-static inline int draw_portable(const float *word, const float *doc, const float *own, const float *alpha,
-                                float beta, const float *scale, const float *field, int n, float uniform, float *sums) {
-    float total = 0;
-    int topic = 0;
-    for (int k = 0; k < n; k++) sums[k] = (word[k] - own[k] + beta) * (doc[k] - own[k] + alpha[k]) * scale[k];
-    for (int k = 0; k < n; k++) sums[k] = total += field ? sums[k] * field[k] : sums[k];
-    for (int k = 0; k < n; k++) topic += sums[k] <= uniform * total;
-    return topic;
-}
-
-/* e ** x to a part in a million, for x up to 80. It has no call or branch, so a loop over it is vectorised. */
-static inline float quick_exp(float x) {
-    union { float value; int32_t bits; } power;
-    int32_t whole;
-    power.value = x * 1.44269504f + 12582912.0f; /* rounds to a whole number, which the low bits then hold */
-    x -= (power.value - 12582912.0f) * 0.69314718f;
-    whole = (int32_t)((uint32_t)power.bits - 0x4B400000u + 127);
-    power.bits = (int32_t)((uint32_t)(whole > 0 ? whole : 0) << 23);
-    return power.value * (1 + x * (1 + x * (0.5f + x * (1 / 6.f + x * (1 / 24.f + x * (1 / 120.f + x / 720))))));
-}
-
-static inline void exponentiate_portable(float *row, int n, float less) {
-    for (int k = 0; k < n; k++) row[k] = quick_exp(row[k] - less);
-}
 
 /* Add `value` times the outer product of two rows of eight to the 8 x 8 block at `plane`. */
 static inline void stamp_portable(float *plane, intptr_t stride, const float *down, const float *across, float value) {
@@ -91,40 +64,6 @@ static inline void merge_portable(const int16_t *a, const int16_t *b, int16_t sh
 #define LOAD _mm256_loadu_ps
 
 static inline int has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
-
-AVX2 int draw_avx2(const float *word, const float *doc, const float *own, const float *alpha, float beta,
-                   const float *scale, const float *field, int n, float uniform, float *sums) {
-    if (n == 4) {
-        __m128 self = _mm_loadu_ps(own);
-        __m128 p = (_mm_loadu_ps(word) - self + beta) * (_mm_loadu_ps(doc) - self + _mm_loadu_ps(alpha)) *
-                   _mm_loadu_ps(scale);
-        if (field) p *= _mm_loadu_ps(field);
-        p += (__m128)_mm_slli_si128((__m128i)p, 4);
-        p += (__m128)_mm_slli_si128((__m128i)p, 8);
-        return __builtin_popcount(_mm_movemask_ps(_mm_cmple_ps(p, _mm_permute_ps(p, 255) * uniform)));
-    }
-    /* Sum down the eight lanes, pick a lane by one prefix sum, then pick the row within that lane. */
-    __m256 lanes = _mm256_setzero_ps();
-    for (int k = 0; k < n; k += 8) {
-        __m256 self = LOAD(own + k), factor = LOAD(scale + k);
-        if (field) factor *= LOAD(field + k);
-        lanes += (LOAD(word + k) - self + beta) * ((LOAD(doc + k) - self + LOAD(alpha + k)) * factor);
-        _mm256_storeu_ps(sums + k, lanes);
-    }
-    __m256 prefix = lanes + (__m256)_mm256_slli_si256((__m256i)lanes, 4);
-    prefix += (__m256)_mm256_slli_si256((__m256i)prefix, 8);
-    __m256 halves = _mm256_permute_ps(prefix, 255);
-    __m256 target = (halves + _mm256_permute2f128_ps(halves, halves, 1)) * uniform;
-    prefix += _mm256_permute2f128_ps(halves, halves, 8);
-    int lane = __builtin_popcount(_mm256_movemask_ps(_mm256_cmp_ps(prefix, target, _CMP_LE_OQ)) & 127);
-    __m256 rest = target - (prefix - lanes);
-    __m256i rows = _mm256_setzero_si256();
-    for (int k = 0; k < n - 8; k += 8)
-        rows = _mm256_sub_epi32(rows, (__m256i)_mm256_cmp_ps(LOAD(sums + k), rest, _CMP_LE_OQ));
-    return 8 * _mm256_cvtsi256_si32(_mm256_permutevar8x32_epi32(rows, _mm256_set1_epi32(lane))) + lane;
-}
-
-AVX2 void exponentiate_avx2(float *row, int n, float less) { exponentiate_portable(row, n, less); }
 
 AVX2 void stamp_avx2(float *plane, intptr_t stride, const float *down, const float *across, float value) {
     __m256 row = LOAD(across) * value;
@@ -188,8 +127,6 @@ AVX2 void mismatch_avx2(const uint8_t *p, intptr_t stride, float fx, float fy, c
 }
 #else
 static inline int has_avx2(void) { return 0; }
-#define draw_avx2 draw_portable
-#define exponentiate_avx2 exponentiate_portable
 #define pick_avx2 pick_portable
 #define merge_avx2 merge_portable
 #define stamp_avx2 stamp_portable

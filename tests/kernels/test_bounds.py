@@ -4,6 +4,7 @@ A stray index shows as an IndexError in the build with bounds checks, and a stra
 """
 
 import pkgutil
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -68,10 +69,10 @@ def with_pyramids(frame, scene):
     return [(own, own[::2, ::2].copy(), own[::4, ::4].copy()) for own in (frame, scene)]
 
 
-def run_chain(*arguments):
-    chain = gibbs.Chain(*arguments[:-3])
+def run_chain(sampler, *arguments):
+    chain = sampler(*arguments[:-3])
     chain.sweep(*arguments[-3:], 3)
-    return chain.assignments(), chain.counts()
+    return chain.assignments()
 
 
 def learnt_background(picture, *rest):
@@ -86,6 +87,7 @@ CHAIN = np.int32([-1, 0, 1]), np.arange(3.0), np.int32([2, 1])
 LINKS = np.array([0, 1, 2]), np.int32([1, 0]), np.float32([1, 1])
 FOLLOWED = np.zeros((3, leaps.TRAIL_SIZE)), np.zeros(leaps.SCENE_SIZE)
 FRAME, LAYERS = filled("u1", 48, 64), (filled("f4", 6, 40), np.array([0, 2, 3, 16, 12], np.int32))
+SAMPLING = WORDS, OFFSETS, 3, 9, *LINKS, 1, np.int32([0, 8]), filled("f8", 9), 0.1, 3.0
 CALLS = {
     "advect": (advection.advect, filled("f4", 4, 5, 7), filled("f4", 4, 5, 3), 4.0, 0.1, 0.5, 0.0, 0.2),
     "grow_cuboids": (areas.grow_cuboids, VOLUME, np.int32([[1, 2, 3]]), 0.1),
@@ -114,7 +116,8 @@ CALLS = {
     ),
     "fit_pose": (pose.fit_pose, GREY, GREY.copy(), 3 * filled("f4", 11, 2), np.zeros(4), 3),
     "search_patches": (search_patches, GREY, GREY[::-1].copy(), 3 * filled("f4", 11, 2), filled("f4", 11, 2), 5, 0.1),
-    "Chain": (run_chain, WORDS, OFFSETS, 3, 9, *LINKS, 1, np.int32([0, 8]), filled("f8", 9), 0.1, 3.0),
+    "DenseChain": (partial(run_chain, gibbs.DenseChain), *SAMPLING),
+    "SparseChain": (partial(run_chain, gibbs.SparseChain), *SAMPLING),
     "log_likelihood": (likelihood.log_likelihood, WORDS, OFFSETS, *TOPICS, 4, 1),
     "fold_in": (likelihood.fold_in, WORDS, OFFSETS, *TOPICS, 2),
     "forward": (markov.forward, filled("f8", 3), filled("f8", 3, 3), filled("f8", 5, 3)),
@@ -194,9 +197,9 @@ def test_no_argument_leads_out_of_bounds(name, data):
 def test_every_entry_point_is_covered():
     modules = [import_module(f"anomcore.{module.name}") for module in pkgutil.iter_modules(anomcore.__path__)]
     own = {n for m in modules for n, item in vars(m).items() if getattr(item, "__module__", "") == m.__name__}
-    assert {name for name in own if not name.startswith("_")} == {*CALLS, "use_avx2", "Sort"}
+    assert {name for name in own if not name.startswith("_")} == {*CALLS, "use_avx2", "Sort", "Chain"}
 
 
 def test_a_chain_that_was_never_started_is_refused():
     with pytest.raises(ValueError, match="not started"):
-        gibbs.Chain.__new__(gibbs.Chain).counts()
+        gibbs.DenseChain.__new__(gibbs.DenseChain).assignments()

@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from scipy.special import gammaln, softmax
 
-from anomcore.gibbs import Chain
+from anomcore.gibbs import DenseChain, SparseChain
 from anomcore.likelihood import fold_in, log_likelihood
 
 WORDS, OFFSETS, DOCS = np.int32([0, 1, 0, 1, 2, 2, 0]), np.array([0, 3, 5, 7]), np.array([0, 0, 0, 1, 1, 2, 2])
 ALPHA, BETA = 0.6, 0.1
 FIELD = 0.7 * np.array([[0, 1, 0], [1, 0, 0.5], [0, 0.5, 0]])
 STATES = np.array(list(itertools.product((0, 1), repeat=7)))
+SAMPLERS = pytest.mark.parametrize("sampler", [DenseChain, SparseChain])
 
 
 def counts_of(topics, words, docs, n_topics):
@@ -32,10 +33,10 @@ def exact(field, alpha, states=STATES, words=WORDS, docs=DOCS):
     return softmax([log_joint(state) for state in states])
 
 
-def sampled(field, alpha, words=WORDS, offsets=OFFSETS, n=100_000):
+def sampled(sampler, field, alpha, words=WORDS, offsets=OFFSETS, n=100_000):
     rows, columns = np.nonzero(field)
     links = np.searchsorted(rows, np.arange(4)), columns.astype(np.int32), field[rows, columns].astype(np.float32)
-    chain = Chain(words, offsets, 3, len(alpha), *links, 1)
+    chain = sampler(words, offsets, 3, len(alpha), *links, 1)
     digits, seen = len(alpha) ** np.arange(len(words))[::-1], np.zeros(len(alpha) ** len(words))
     for _ in range(n):
         chain.sweep(alpha, BETA, 3, 4)
@@ -53,17 +54,30 @@ def test_the_enumeration_gives_the_known_figures():
     assert figures == pytest.approx((0.68963, 0.50373, 0.11783), abs=1e-5)
 
 
-@pytest.mark.parametrize("field", [FIELD, 0 * FIELD], ids=["mrf-lda", "lda"])
-def test_the_sampler_matches_the_enumeration(field):
-    assert agrees(sampled(field, np.full(2, ALPHA)), exact(field, np.full(2, ALPHA)))
+@SAMPLERS
+@pytest.mark.parametrize("field", [FIELD, FIELD * (FIELD > 0.5), 0 * FIELD], ids=["mrf-lda", "one link", "lda"])
+def test_the_sampler_matches_the_enumeration(sampler, field):
+    assert agrees(sampled(sampler, field, np.full(2, ALPHA)), exact(field, np.full(2, ALPHA)))
 
 
+@SAMPLERS
 @pytest.mark.parametrize("n_topics", [4, 7, 11, 19])
-def test_every_width_of_vector_matches_the_enumeration(n_topics):
+def test_every_width_of_vector_matches_the_enumeration(sampler, n_topics):
     words, alpha = np.int32([1, 1]), np.linspace(0.1, 2, n_topics)
     states = np.array(list(itertools.product(range(n_topics), repeat=2)))
     truth = exact(FIELD, alpha, states, words, np.array([0, 1]))
-    assert agrees(sampled(FIELD, alpha, words, np.array([0, 1, 2, 2])), truth)
+    assert agrees(sampled(sampler, FIELD, alpha, words, np.array([0, 1, 2, 2])), truth)
+
+
+@SAMPLERS
+def test_a_word_in_many_topics_is_spread_as_its_prior_says(sampler):
+    """With a vocabulary of one word, the words say nothing. Its list of topics is several vectors long."""
+    alpha, no_links = np.linspace(0.2, 3, 40), (np.zeros(31, np.int64), np.int32([]), np.float32([]))
+    chain = sampler(np.zeros(60, np.int32), np.arange(0, 61, 2), 1, len(alpha), *no_links, 1)
+    pairs = np.vstack([chain.sweep(alpha, BETA, 1, 20) or chain.assignments().reshape(-1, 2) for _ in range(4000)])
+    np.testing.assert_allclose(np.bincount(pairs.ravel()) / pairs.size, alpha / alpha.sum(), atol=0.002)
+    same = alpha @ (alpha + 1) / (alpha.sum() * (alpha.sum() + 1))
+    assert np.mean(pairs[:, 0] == pairs[:, 1]) == pytest.approx(same, abs=0.003)
 
 
 def slow_sampler(field, leaves_itself_out=True):

@@ -10,10 +10,11 @@ from numpy import ndarray
 from anom.topics.corpus import Corpus
 from anom.topics.fitted import Topics
 from anom.topics.priors import learn_alpha, learn_beta
-from anomcore.gibbs import Chain
+from anomcore.gibbs import DenseChain, SparseChain
 
 FIRST_ALPHA, FIRST_BETA = 0.1, 0.01
 SWEEPS_PER_PRIOR_UPDATE = 20
+SPARSE_FROM = 150  # topics, from which the sparse sampler is the faster
 WORK_PER_CALL = 50_000_000  # tokens times topics; Ctrl-C is heard between calls
 
 
@@ -29,16 +30,30 @@ class Field(NamedTuple):
 class Sample:
     """The state in which a chain ended."""
 
+    corpus: Corpus
     assignments: ndarray  # the topic of each token
-    doc_counts: ndarray  # tokens by (document, topic)
-    word_counts: ndarray  # tokens by (word, topic)
     alpha: ndarray
     beta: float
 
     @property
+    def doc_counts(self) -> ndarray:
+        """Tokens by (document, topic)."""
+        return self._counts(self.corpus.docs, len(self.corpus))
+
+    @property
+    def word_counts(self) -> ndarray:
+        """Tokens by (word, topic)."""
+        return self._counts(self.corpus.words, self.corpus.n_words)
+
+    def _counts(self, rows: ndarray, n_rows: int) -> ndarray:
+        cells = rows.astype(np.int64) * len(self.alpha) + self.assignments
+        return np.bincount(cells, minlength=n_rows * len(self.alpha)).reshape(n_rows, len(self.alpha))
+
+    @property
     def topics(self) -> Topics:
-        smoothed = self.word_counts.astype(float) + self.beta
-        return Topics(smoothed / smoothed.sum(0), self.alpha)
+        smoothed = self.word_counts + self.beta
+        smoothed /= smoothed.sum(0)
+        return Topics(smoothed, self.alpha)
 
 
 def sample(
@@ -55,7 +70,8 @@ def sample(
 ) -> Sample:
     """Run one chain. A prior given as None is learnt. `vocabulary` may count words that the corpus leaves out."""
     field = field or Field(np.zeros(len(corpus) + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32))
-    chain = Chain(corpus.words, corpus.offsets, corpus.n_words, n_topics, *field, seed, first_topics)
+    sampler = SparseChain if n_topics >= SPARSE_FROM else DenseChain
+    chain = sampler(corpus.words, corpus.offsets, corpus.n_words, n_topics, *field, seed, first_topics)
     vocabulary = vocabulary or corpus.n_words
     alphas = np.full(n_topics, FIRST_ALPHA if alpha is None else alpha, float)
     word_prior = FIRST_BETA if beta is None else beta
@@ -67,10 +83,10 @@ def sample(
         for swept in range(0, this_round, per_call):
             chain.sweep(alphas, word_prior, vocabulary, min(per_call, this_round - swept))
         if learning:
-            doc_counts, word_counts = chain.counts()
-            alphas = learn_alpha(doc_counts, alphas) if alpha is None else alphas
-            word_prior = learn_beta(word_counts, word_prior, vocabulary) if beta is None else word_prior
-    return Sample(chain.assignments(), *chain.counts(), alphas, word_prior)
+            state = Sample(corpus, chain.assignments(), alphas, word_prior)
+            alphas = learn_alpha(state.doc_counts, alphas) if alpha is None else alphas
+            word_prior = learn_beta(state.word_counts, word_prior, vocabulary) if beta is None else word_prior
+    return Sample(corpus, chain.assignments(), alphas, word_prior)
 
 
 def choose_n_topics(corpus: Corpus, candidates: Sequence[int], *, seed: int, gain: float = 0.02, **priors: Any) -> int:
