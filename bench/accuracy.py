@@ -11,21 +11,21 @@ import json
 import subprocess
 import tempfile
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import conftest  # noqa: F401 - keeps the libraries to one thread
 import numpy as np
 import pandas as pd
-from baselines import flat_scores
-from sklearn.decomposition import NMF, LatentDirichletAllocation
 
 from anom import CrowdDetector, TrafficCascade
 from anom.crowd import channels as crowd_channels
 from anom.evaluation import evaluate
-from anom.outputs.tables import write_events
 from anom.pipeline.extraction import Extraction
 from anom.traffic import channels as traffic_channels
+from anom.traffic.behaviours import joining, local_topics
+from anom.traffic.phases import cycle, learning
 from anom.traffic.phases import model as phases
 
 KINDS = {"crowd": CrowdDetector, "traffic": TrafficCascade}
@@ -63,17 +63,34 @@ def without(channel):
     return patch.object(channel, "measure", silenced)
 
 
+def unordered(present, clips, topics):
+    """Each second's phase is its clip's main topic, and says nothing of the next."""
+    with patch.multiple(cycle, N_ROUNDS=1):
+        fitted, _ = cycle.learn_cycle(present, clips, topics)
+    states = np.eye(len(topics))[topics.fold_in(clips).mixtures.argmax(1)].repeat(cycle.PARTS, 1) / cycle.PARTS
+    return replace(fitted, transitions=np.tile(fitted.occupancy, (len(fitted.occupancy), 1))), states
+
+
 def variants(kind):
     """Name, detector, and a context in which to run it."""
     detector = KINDS[kind]
     yield "default", detector(), nullcontext()
-    yield "--paper", detector.paper(), nullcontext()
-    if kind == "crowd":
-        yield "--paper, fixed-size cuboids", detector.paper(cuboids="fixed"), nullcontext()
     yield from ((name, detector(**params), nullcontext()) for name, params in PARAMS[kind].items())
     if kind == "traffic":
         blind = patch.object(phases, "_given_those_crossing", lambda moments, *_: np.ones((len(moments), 1)))
         yield "no evidence from those crossing", detector(), blind
+        yield "no sweeps of the first stage", detector(), patch.object(local_topics, "N_SWEEPS", 0)
+        yield "every far link that fits", detector(), patch.object(joining, "LEAST_AGREEMENT", 0)
+        yield (
+            "no second LDA: the hidden Markov model starts at random",
+            detector(),
+            patch.object(learning, "N_SWEEPS", 0),
+        )
+        yield (
+            "no hidden Markov model: the LDA's phases, in no order",
+            detector(),
+            patch.object(learning, "learn_cycle", unordered),
+        )
     for channel in CHANNELS[kind]:
         yield f"no `{channel.kind}` channel", detector(), without(channel)
 
@@ -118,11 +135,6 @@ def ablations(scene, kind, window_s, work):
             with context:
                 detector.fit(scene / "train").detect(scene / "test").save(work, report=False)
             yield name, cell(scene, work, window_s)
-        plsa = NMF(4, beta_loss="kullback-leibler", solver="mu", init="random", max_iter=400, random_state=0)
-        for name, model in (("single-layer LDA", LatentDirichletAllocation(4, random_state=0)), ("PLSA", plsa)):
-            flat_scores(KINDS[kind].paper(), model, scene).to_csv(work / "scores.csv")
-            write_events(work / "events.csv", [])
-            yield name, cell(scene, work, window_s).split(",")[0]
 
 
 def change_file(path, target, change):
@@ -171,6 +183,11 @@ def changes(scene, kind, window_s, work):
     yield "half the training", run(KINDS[kind](), scene / "train", scene / "test", duration=half_s)
 
 
+def print_table(table):
+    lines = [["", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
+    print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("scenes", type=Path)
@@ -186,6 +203,4 @@ if __name__ == "__main__":
                 column = dict(rows(path.parent, facts["detector"], facts["window_s"], Path(folder)))
             tables[facts["detector"]][path.parent.name] = column
     for table in map(pd.DataFrame, filter(None, tables.values())):
-        table = table.T if arguments.rows is defaults else table
-        lines = [["", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
-        print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
+        print_table(table.T if arguments.rows is defaults else table)

@@ -104,7 +104,7 @@ def cascade(request):
         "links": lambda: tokens.links(True, True),
         "local_topics": local_topics,
         "clustering": lambda: cluster_topics(topics, model.grid, None, True, 0),
-        "all_learning": lambda: pipeline.learn([detector.fitted_.basis.sample], None, 1),
+        "all_learning": lambda: pipeline.learn([detector.fitted_.basis.sample], None, True, 1),
         "surprise": lambda: pipeline.scorer(model).push(block),
         "blame": lambda: evidence.explain(len(evidence.row) // 2, "wrong_phase"),
     }
@@ -116,7 +116,7 @@ def test_cascade(benchmark, cascade, stage):
 
 
 @pytest.mark.parametrize("n_docs", [50, 2000])
-@pytest.mark.parametrize("n_topics", [4, 30, 100])
+@pytest.mark.parametrize("n_topics", [4, 30, 100, 1000])
 def test_gibbs(benchmark, n_docs, n_topics):
     counts = np.random.default_rng(0).poisson(0.1, (n_docs, 1000))
     assert slow(benchmark, lambda: LDA(n_topics, 0.1, 0.01, 50, 0).fit(counts)).n_topics_
