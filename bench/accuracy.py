@@ -24,12 +24,14 @@ from anom.crowd import channels as crowd_channels
 from anom.evaluation import evaluate
 from anom.pipeline.extraction import Extraction
 from anom.traffic import channels as traffic_channels
-from anom.traffic.behaviours import joining, local_topics
+from anom.traffic import pipeline
+from anom.traffic.behaviours import joining
 from anom.traffic.phases import cycle, learning
 from anom.traffic.phases import model as phases
 
 KINDS = {"crowd": CrowdDetector, "traffic": TrafficCascade}
 CHANNELS = {"crowd": crowd_channels.BY_SCORING["surprise"], "traffic": traffic_channels.BY_SCORING["tracks"]}
+NO_SWEEPS = patch.dict(pipeline.EFFORTS, tracks=replace(pipeline.FOR_JOINING, n_sweeps=0))
 PARAMS = {
     "crowd": {
         "fixed-size random cuboids": {"cuboids": "fixed"},
@@ -79,7 +81,7 @@ def variants(kind):
     if kind == "traffic":
         blind = patch.object(phases, "_given_those_crossing", lambda moments, *_: np.ones((len(moments), 1)))
         yield "no evidence from those crossing", detector(), blind
-        yield "no sweeps of the first stage", detector(), patch.object(local_topics, "N_SWEEPS", 0)
+        yield "no sweeps of the first stage", detector(), NO_SWEEPS
         yield "every far link that fits", detector(), patch.object(joining, "LEAST_AGREEMENT", 0)
         yield (
             "no second LDA: the hidden Markov model starts at random",

@@ -7,28 +7,29 @@ breaks: the median of three seeds.
 """
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
 import conftest  # noqa: F401 - keeps the libraries to one thread
 import numpy as np
 import pandas as pd
-from accuracy import print_table
+from accuracy import NO_SWEEPS, print_table
 
 from anom import TrafficCascade
 from anom.common.arrays import run_starts
 from anom.pipeline.blocks import runs_of
-from anom.traffic.behaviours import joining, local_topics
+from anom.traffic.behaviours import joining
 from anom.traffic.timeline import Timeline
 from anom.traffic.words.tokens import Tokens
 
 JITTER = 0.1  # cells
 SETTINGS = {
-    "default": ({}, local_topics, {}),
-    "no sweeps": ({}, local_topics, {"N_SWEEPS": 0}),
-    "no MRF term": ({"coupling": 0.0}, local_topics, {}),
-    "near links alone": ({}, joining, {"LEAST_AGREEMENT": np.inf}),
-    "every far link that fits": ({}, joining, {"LEAST_AGREEMENT": 0}),
+    "default": ({}, nullcontext()),
+    "no sweeps": ({}, NO_SWEEPS),
+    "no MRF term": ({"coupling": 0.0}, nullcontext()),
+    "near links alone": ({}, patch.object(joining, "LEAST_AGREEMENT", np.inf)),
+    "every far link that fits": ({}, patch.object(joining, "LEAST_AGREEMENT", 0)),
 }
 
 
@@ -69,10 +70,10 @@ def columns(scene):
             {"time_s": broken["time_s"], "track_id": broken["track"], "x": broken["x"], "y": broken["y"]}
         )
         column = {}
-        for name, (params, module, constants) in SETTINGS.items():
+        for name, (params, context) in SETTINGS.items():
             runs = []
             for seed in range(3):
-                with patch.multiple(module, __doc__=module.__doc__, **constants):
+                with context:
                     model = TrafficCascade(random_state=seed, **params).fit(table, columns={"axes": "map"}).model_
                     tokens = Tokens.of(broken, model.grid)
                     previous = joining.join_fragments(tokens, model.categories, True).previous

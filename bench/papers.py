@@ -11,6 +11,7 @@ import sys
 import tempfile
 import warnings
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -86,8 +87,8 @@ EQUATION_9 = {
     "the likelihood": likelihood,
     "the cosine of topic mixtures": mixture_cosine,
 }
-ONE_CHAIN = patch.dict(pipeline.SAMPLING, clips=(1, pipeline.SAMPLING["clips"][1]))
-LITERAL_SAMPLING = patch.dict(pipeline.SAMPLING, clips=(1, 1))
+ONE_CHAIN = patch.dict(pipeline.EFFORTS, clips=replace(pipeline.FOR_CLIPS, n_chains=1))
+LITERAL_SAMPLING = patch.dict(pipeline.EFFORTS, clips=replace(pipeline.FOR_CLIPS, n_chains=1, least_tokens=1))
 TRAFFIC = {
     "alpha = 0.6 for each topic": ({"alpha": 0.6}, []),
     "One chain": ({}, [ONE_CHAIN]),

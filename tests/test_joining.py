@@ -1,5 +1,7 @@
 """Fragments on the two sides of an obstacle are one vehicle, if the first stage has learnt a route past it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,8 @@ from support import assert_same_events
 from anom import TrafficCascade
 from anom.synthetic.common import Incident
 from anom.synthetic.junction import HEIGHT, WIDTH, junction_tracks
-from anom.traffic.behaviours import joining, local_topics
+from anom.traffic import pipeline
+from anom.traffic.behaviours import joining
 from anom.traffic.tracking.points import POINT
 from anom.traffic.words.tokens import Tokens
 
@@ -54,7 +57,7 @@ def test_sampling_with_the_mrf_term_joins_what_a_bridge_breaks(normal, detector,
     assert with_both > 90  # of 149
     assert with_both > 0.95 * n_links
     assert n_right(TrafficCascade(coupling=0.0).fit(normal)) < 0.8 * with_both
-    monkeypatch.setattr(local_topics, "N_SWEEPS", 0)
+    monkeypatch.setitem(pipeline.EFFORTS, "tracks", replace(pipeline.FOR_JOINING, n_sweeps=0))
     assert n_right(TrafficCascade().fit(normal)) < 0.2 * with_both
 
 

@@ -5,6 +5,9 @@ cdef enum:
     RUN = 8  # tokens that are drawn before any of them moves
 
 
+cdef float LOOSE = 1.25  # times the true value, from which a bound is worth renewing within a sweep
+
+
 cdef struct Token:
     int32_t word
     int32_t doc
@@ -113,12 +116,18 @@ cdef class DenseChain(Chain):
         for k in range(self.n_topics):
             self.renew_bound(k, self.totals[k])
         for group in range(self.group_docs.shape[0] - 1):
-            if self.link_docs.shape[0]:
-                self.sweep_group(group, Loop(self.width, True, avx2))
-            elif self.width == 4:
-                self.sweep_group(group, Loop(4, False, avx2))
+            if self.width == 4:
+                self.sweep_width(group, 4, avx2)
+            elif self.width == 32:  # the papers' 4 and 30 topics
+                self.sweep_width(group, 32, avx2)
             else:
-                self.sweep_group(group, Loop(self.width, False, avx2))
+                self.sweep_width(group, self.width, avx2)
+
+    cdef inline void sweep_width(self, Py_ssize_t group, Py_ssize_t width, bint avx2) noexcept nogil:
+        if self.link_docs.shape[0]:
+            self.sweep_group(group, Loop(width, True, avx2))
+        else:
+            self.sweep_group(group, Loop(width, False, avx2))
 
     cdef inline void renew_bound(self, Py_ssize_t topic, int64_t total) noexcept nogil:
         # More slack means more rejections, and less means more renewals. This is about the least of both.
@@ -191,8 +200,10 @@ cdef class DenseChain(Chain):
         if is_stale:
             new = self.propose(token, loop)
         while new.chance * (totals[new.topic] - (new.topic == old) + self.prior_mass) > floors[new.topic]:
-            self.renew_bound(new.topic, totals[new.topic] + (new.topic != old))
-            new, is_stale = self.propose(token, loop), True
+            if totals[new.topic] + self.prior_mass > LOOSE * floors[new.topic]:
+                self.renew_bound(new.topic, totals[new.topic] + (new.topic != old))
+                is_stale = True
+            new = self.propose(token, loop)
         move(&self.word_counts[0, 0] + loop.width * token.word, old, new.topic)
         move(&self.doc_counts[0, 0] + loop.width * token.doc, old, new.topic)
         totals[old] -= 1

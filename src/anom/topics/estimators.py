@@ -121,7 +121,6 @@ class MRFLDA(LDA):
         if not (matrix.data >= 0).all() or matrix.diagonal().any() or not self.coupling >= 0:
             raise ValueError("links and coupling must be 0 or more, and no document may link to itself")
         matrix = matrix.maximum(matrix.T)
-        matrix.data *= self.coupling
-        matrix.eliminate_zeros()
-        field = Field(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))
-        return self._fit(corpus, field)
+        weights = (self.coupling * matrix.data).astype(np.float32)
+        field = Field(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), weights)
+        return self._fit(corpus, field if self.coupling else None)

@@ -19,6 +19,8 @@ from anom.traffic.behaviours.categories import category_words, cluster_topics
 from anom.traffic.behaviours.exemplars import choose_exemplars
 from anom.traffic.behaviours.joining import join_fragments
 from anom.traffic.behaviours.local_topics import (
+    FOR_CLIPS,
+    FOR_JOINING,
     Clip,
     SamplerSettings,
     clip_of_topics,
@@ -49,8 +51,7 @@ FRAME_RATE = 10.0
 LEAST_TOKENS = 30  # that move, to learn from
 MOST_CLIPS = 300  # sampled for local topics
 MOST_CLIP_CATEGORIES = 4  # the paper's patterns of traffic
-# Chains for each clip, and the fewest tokens in a topic. A binary document hangs on every draw and every stray topic.
-SAMPLING = {"tracks": (1, 4), "clips": (12, 8)}
+EFFORTS = {"tracks": FOR_JOINING, "clips": FOR_CLIPS}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -146,11 +147,11 @@ class TrafficPipeline(Pipeline):
         return learn_grid(motion.place, motion.velocity, motion.user, self.n_headings, self.words == "smooth")
 
     def _sampler(self, clips: list[Clip], n_words: int) -> SamplerSettings:
-        alpha, beta = self.alpha, self.beta
+        alpha, beta, effort = self.alpha, self.beta, EFFORTS[self.scoring]
         if alpha is None or beta is None:
-            learnt_alpha, learnt_beta = learn_priors(clips, self.n_topics, n_words, self.random_state)
+            learnt_alpha, learnt_beta = learn_priors(clips, self.n_topics, n_words, effort.n_sweeps, self.random_state)
             alpha, beta = alpha or learnt_alpha, beta or learnt_beta
-        return SamplerSettings(self.n_topics, alpha, beta, self.coupling, *SAMPLING[self.scoring], self.random_state)
+        return SamplerSettings(self.n_topics, alpha, beta, self.coupling, effort, self.random_state)
 
     @property
     def _second_stage(self) -> SecondStage:

@@ -16,7 +16,6 @@ from anom.topics.sampling import Field, Sample, sample
 from anom.traffic.words.links import Links
 from anom.traffic.words.tokens import Tokens
 
-N_SWEEPS = 40
 N_TRIAL_CLIPS = 6  # on which the priors are learnt
 SEED_SPACING = 1_000_003  # between the random streams of two chains' clips
 MOST_TOPICS = 128
@@ -35,6 +34,19 @@ class Clip:
 
 
 @dataclass(frozen=True)
+class Effort:
+    n_chains: int  # for each clip
+    n_sweeps: int
+    least_tokens: int  # in a topic; emptier ones are noise, and all alike under the cosine
+
+
+# Links act within a few sweeps. Over many, vehicles that share no word drift into one topic.
+FOR_JOINING = Effort(n_chains=1, n_sweeps=10, least_tokens=4)
+# A binary document hangs on every draw, and on every stray topic.
+FOR_CLIPS = Effort(n_chains=12, n_sweeps=40, least_tokens=8)
+
+
+@dataclass(frozen=True)
 class SamplerSettings:
     """A number of topics of None gives each clip one for each chain of linked fragments."""
 
@@ -42,8 +54,7 @@ class SamplerSettings:
     alpha: float
     beta: float
     coupling: float
-    n_chains: int
-    least_tokens: int  # in a topic; emptier ones are noise, and all alike under the cosine
+    effort: Effort
     seed: int
 
 
@@ -91,7 +102,6 @@ def _sample(clip: Clip, n_topics: int | None, n_words: int, seed: int, **setting
     return sample(
         clip.corpus,
         n_topics or min(int(clip.vehicles.max()) + 1, MOST_TOPICS),
-        n_sweeps=N_SWEEPS,
         seed=(seed * SEED_SPACING + clip.number) % 2**64,
         field=clip.field,
         vocabulary=n_words,
@@ -100,10 +110,15 @@ def _sample(clip: Clip, n_topics: int | None, n_words: int, seed: int, **setting
     )
 
 
-def learn_priors(clips: list[Clip], n_topics: int | None, n_words: int, seed: int) -> tuple[float, float]:
+def learn_priors(
+    clips: list[Clip], n_topics: int | None, n_words: int, n_sweeps: int, seed: int
+) -> tuple[float, float]:
     """Alpha and beta, as the medians of those learnt on a few of the fuller clips."""
     fuller = sorted(clips, key=lambda clip: len(clip.tokens))[len(clips) // 2 :]
-    states = [_sample(clip, n_topics, n_words, seed) for clip in fuller[:: len(fuller) // N_TRIAL_CLIPS + 1]]
+    states = [
+        _sample(clip, n_topics, n_words, seed, n_sweeps=n_sweeps)
+        for clip in fuller[:: len(fuller) // N_TRIAL_CLIPS + 1]
+    ]
     alpha, beta = np.median([(state.alpha.mean(), state.beta) for state in states], axis=0).tolist()
     return alpha, beta
 
@@ -114,16 +129,18 @@ def sample_clips(clips: list[Clip], n_tokens: int, n_words: int, settings: Sampl
     Each chain of each clip has its own random stream, so the result does not depend on the number of threads.
     """
 
-    def run(job: tuple[int, Clip]) -> ndarray:
-        seed = settings.seed * settings.n_chains + job[0]
-        return _sample(job[1], settings.n_topics, n_words, seed, alpha=settings.alpha, beta=settings.beta).assignments
+    effort, priors = settings.effort, {"alpha": settings.alpha, "beta": settings.beta}
 
-    jobs = list(product(range(settings.n_chains), clips))
-    topic, n_topics = np.full((settings.n_chains, n_tokens), -1), 0
+    def run(job: tuple[int, Clip]) -> ndarray:
+        seed = settings.seed * effort.n_chains + job[0]
+        return _sample(job[1], settings.n_topics, n_words, seed, n_sweeps=effort.n_sweeps, **priors).assignments
+
+    jobs = list(product(range(effort.n_chains), clips))
+    topic, n_topics = np.full((effort.n_chains, n_tokens), -1), 0
     for (chain, clip), own in zip(jobs, map_in_threads(run, jobs, n_threads), strict=True):
         topic[chain, clip.tokens] = n_topics + own
         n_topics += own.max() + 1
-    return take_or(number_chosen(np.bincount(topic[topic >= 0]) >= settings.least_tokens), topic, -1)
+    return take_or(number_chosen(np.bincount(topic[topic >= 0]) >= effort.least_tokens), topic, -1)
 
 
 def clip_of_topics(clips: list[Clip], topic: ndarray) -> ndarray:

@@ -24,7 +24,7 @@ class NamedClips:
     def __init__(self, model: TrafficModel, tokens: Tokens, clips: list[Clip], clip_s: float) -> None:
         assert model.clips is not None
         self.model, self.tokens, self.clips, self.clip_s = model, tokens, clips, clip_s
-        self.clip_categories, self.n_chains = model.clips.categories, model.sampler.n_chains
+        self.clip_categories, self.n_chains = model.clips.categories, model.sampler.effort.n_chains
         topic = sample_clips(clips, len(tokens), model.grid.n_words, model.sampler, 1)
         names = model.clips.exemplars.names(topic_vectors(topic, tokens.word, model.grid.n_words))
         self.category = take_or(names, topic, -1)  # (n_chains, n_tokens)
