@@ -38,7 +38,7 @@ def load(path: str | os.PathLike[str]) -> "Detector":
     from anom.storage.model_file import read_model
 
     fitted, false_alarms_per_hour = read_model(path, lambda name: detector_type(name).pipeline_type)
-    return detector_type(fitted.pipeline.name).of(fitted, false_alarms_per_hour)
+    return detector_type(fitted.pipeline.name).of(fitted, false_alarms_per_hour).held_in(path)
 
 
 def __getattr__(name: str) -> Any:

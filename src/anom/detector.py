@@ -3,9 +3,11 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
+from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from numpy import ndarray
@@ -33,6 +35,7 @@ from anom.sources.inputs import Recording, recordings
 from anom.sources.log import SourceLog
 from anom.sources.options import ReadOptions
 from anom.storage.model_file import write_model
+from anom.storage.scanned import place_for_scanned_model
 
 
 @dataclass(eq=False, kw_only=True)
@@ -138,6 +141,23 @@ class Detector:
             pipeline = replace(pipeline, random_state=self.random_state, ignored=ignored)
         return self._learnt(self._fitting(pipeline, progress).add(found, earlier, min(threshold, 0.0)), found)
 
+    def teach(self, folder: str | os.PathLike[str], *events: int, progress: Progress = silent) -> Self:
+        """These events of the result saved in `folder` were false alarms. Each becomes a lesson."""
+        from anom.outputs.saved import SavedResult  # pandas is slow to import
+
+        fitted, saved = self._as_fitted(), SavedResult.read(Path(folder))
+        if saved.summary["detector"] != self.name:
+            raise InputError(f"{folder}: it was made by a {saved.summary['detector']} model")
+        threshold, fitting = min(saved.summary["threshold"], 0.0), self._fitting(fitted.pipeline, progress)
+        for excerpt in list(saved.excerpts(events, fitted.pipeline.lead_in_s)):
+            found = self._recordings(excerpt.paths, excerpt.reading, fitted)
+            try:
+                fitted = fitting.add(found, fitted, threshold, excerpt.focus)
+            except InputError as error:
+                raise InputError(f"event {excerpt.number}: {error}") from None
+        self._fitted = fitted
+        return self
+
     def forget(self, *lessons: int, progress: Progress = silent) -> Self:
         """Undo the lessons with these numbers; `lessons_` lists them."""
         fitted = self._as_fitted()
@@ -167,11 +187,15 @@ class Detector:
         progress: Progress = silent,
         **reading: Any,
     ) -> Result:
-        """Learn from unvetted footage, discounting its incidents, and then find them. It is decoded once."""
+        """Learn from unvetted footage, discounting its incidents, and then find them. It is decoded once.
+
+        Saving the result keeps the model beside it.
+        """
         pipeline, policy = self._new_pipeline(), self._policy(false_alarms_per_hour, ignore)
         found = self._recordings(sources, reading, None)
         fitted, parts = offline.scan(self._fitting(pipeline, progress), found, policy)
-        return self._keep(fitted, found)._result(parts, policy)
+        keep_model = partial(_keep_scanned, fitted, self.false_alarms_per_hour)
+        return self._keep(fitted, found)._result(parts, policy, keep_model)
 
     def stream(self, name: str = "stream", *, false_alarms_per_hour: float | None = None, ignore: Kinds = ()) -> Stream:
         """For callers who own their frames or their tracker, and push them in as they come."""
@@ -204,6 +228,12 @@ class Detector:
     def save(self, path: str | os.PathLike[str]) -> None:
         require_rate(self.false_alarms_per_hour)
         write_model(path, self._as_fitted(), self.false_alarms_per_hour)
+        self.held_in(path)
+
+    def held_in(self, path: str | os.PathLike[str]) -> Self:
+        """Note the file that holds what it has learnt. Its results name that, for `anom teach`."""
+        self._file = self.fitted_, Path(path).absolute()
+        return self
 
     def _recordings(self, sources: Any, reading: dict[str, Any], fitted: Fitted | None) -> list[Recording]:
         wanted = None if self.pipeline_type.takes_tracks else "video"
@@ -248,8 +278,17 @@ class Detector:
     def _policy(self, false_alarms_per_hour: float | None, ignore: Kinds) -> Policy:
         return Policy(self._threshold(false_alarms_per_hour), kinds_named(ignore, self.pipeline_type.kinds))
 
-    def _result(self, parts: Sequence[SourceResult], policy: Policy) -> Result:
-        result = Result(self.fitted_, policy.threshold, tuple(parts), policy.ignored, self.n_jobs)
+    def _result(
+        self, parts: Sequence[SourceResult], policy: Policy, keep_model: Callable[[Path], Path] | None = None
+    ) -> Result:
+        saved, path = getattr(self, "_file", (None, None))
+        model = path if saved is self.fitted_ else None
+        result = Result(self.fitted_, policy.threshold, tuple(parts), policy.ignored, self.n_jobs, model, keep_model)
         if result.errors:
             raise IncompleteError(result)
         return result
+
+
+def _keep_scanned(fitted: Fitted, false_alarms_per_hour: float, folder: Path) -> Path:
+    write_model(path := place_for_scanned_model(folder), fitted, false_alarms_per_hour)
+    return path

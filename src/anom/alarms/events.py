@@ -9,7 +9,7 @@ from anom.alarms.evidence import Cause
 
 EVENT_COLUMNS = (
     *("source", "start_s", "end_s", "raised_s", "peak_s", "score"),
-    *("x", "y", "x0", "y0", "x1", "y1", "track_ids", "kind", "reason", "start_time"),
+    *("x", "y", "x0", "y0", "x1", "y1", "track_ids", "kind", "reason", "start_time", "event", "file", "offset_s"),
 )
 
 
@@ -30,6 +30,9 @@ class Event:
     kind: str
     reason: str
     start_time: str | None = None
+    number: int = field(default=0, compare=False)  # its row in events.csv, from 1; in a stream, its `Update.id`
+    file: str = field(default="", compare=False)  # that holds its start: `source`, unless files were joined
+    offset_s: float = field(default=0.0, compare=False)  # of its start, in that file
     trail: tuple[Cause, ...] = field(default=(), repr=False, compare=False)  # the cause at moments of the event
 
     @property
@@ -45,6 +48,7 @@ class Event:
     def record(self) -> dict[str, Any]:
         """A row of events.csv."""
         values = vars(self) | dict(zip(("x0", "y0", "x1", "y1"), self.box, strict=True))
+        values["event"] = self.number
         values["track_ids"] = " ".join("_".join(name.split()) for name in self.track_ids)
         # Degrees need seven decimals to place a vehicle.
         return {

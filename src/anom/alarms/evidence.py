@@ -16,7 +16,6 @@ class Blobs(NamedTuple):
     """The blobs of force in a crowd at one moment."""
 
     boxes: ndarray  # (n, 4): x0, y0, x1, y1
-    force: ndarray
     blamed: ndarray
 
     @property

@@ -1,6 +1,6 @@
 """Examples of alarms that were taught to be false. Only like things, in that place, need more evidence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,11 +48,18 @@ def relieved(taught: Iterable[Examples], evidence: Evidence, kind: str, scores: 
     return np.min([examples.relieved(scores, traits) for examples in own], axis=0)
 
 
-def examples_in(lesson: int, evidence: Evidence, scores: Scores, threshold: float, merge_s: float) -> list[Examples]:
-    """Whatever raises an event at `threshold`, or comes near enough to keep one open."""
+def examples_in(
+    lesson: int,
+    evidence: Evidence,
+    scores: Scores,
+    threshold: float,
+    merge_s: float,
+    among: Mapping[str, ndarray | bool],
+) -> list[Examples]:
+    """Whatever raises an event at `threshold`, or comes near enough to keep one open, `among` each kind's suspects."""
     found = {}
-    for kind in scores.kinds:
-        suspects = np.flatnonzero(scores[kind] >= threshold - RELEASE)
+    for kind, chosen in among.items():
+        suspects = np.flatnonzero(chosen & (scores[kind] >= threshold - RELEASE))
         if len(suspects):
             times_s, excess = evidence.suspect_s[suspects], scores[kind][suspects] - threshold
             firsts, ends = np.searchsorted(times_s, times_s - merge_s), np.searchsorted(times_s, times_s + merge_s)

@@ -1,7 +1,7 @@
 """Scores become events. An event is one offender, or one place, and one kind, and events overlap freely."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from anom.alarms.channel import Channel
 from anom.alarms.events import Event, Update
 from anom.alarms.evidence import DURATION, Cause, Evidence, Scores, ToInput
 from anom.common import phrases
+from anom.sources.log import SourceLog
 
 AFTERMATH = 4.0  # times `merge_s`, for which what an offence brings with it is still put down to it
 SAME_PLACE, DRIFT_PER_S = 1.0, 3.0  # reaches: from an event's last box, and in a crowd more for each second since
@@ -71,8 +72,8 @@ class EventRules:
 class EventTracker:
     """Follows the events of one source, row by row."""
 
-    def __init__(self, source: str, rules: EventRules, wall_time: Callable[[float], str | None]) -> None:
-        self.rules, self._source, self._wall_time = rules, source, wall_time
+    def __init__(self, log: SourceLog, rules: EventRules) -> None:
+        self.rules, self._log = rules, log
         self.caution = Caution(rules.threshold)
         self._open: list[_Open] = []
         self._excused: dict[tuple[str, int], float] = {}  # (kind, track) -> until when it counts as held up
@@ -193,8 +194,9 @@ class EventTracker:
         began_s, self._count = min(row.start_s - waited_s, named.cause.since_s), self._count + 1
         shown = cause.mapped(to_input)
         event = Event(
-            *(self._source, began_s, row.end_s, row.known_s, row.start_s, -math.inf, shown.x, shown.y, shown.box),
-            *(cause.track_ids, named.cause.kind, named.cause.reason, self._wall_time(began_s)),
+            *(self._log.source, began_s, row.end_s, row.known_s, row.start_s, -math.inf, shown.x, shown.y, shown.box),
+            *(cause.track_ids, named.cause.kind, named.cause.reason, self._log.wall_time(began_s)),
+            *(self._count, *self._log.file_at(began_s)),
         )
         tracks = dict.fromkeys(cause.tracks)
         self._open.append(_Open(self._count, event, named.cause, named, row.end_s, row.end_s, tracks=tracks))

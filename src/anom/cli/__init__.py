@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from anom.cli import batch, demo, detect, evaluate, fit, forget, info, scan, tracks, watch
+from anom.cli import batch, demo, detect, evaluate, fit, forget, info, scan, teach, tracks, watch
 from anom.cli.terminal import complain, printable
 from anom.errors import InputError, OverwriteError
 
@@ -19,7 +19,7 @@ def anom() -> None:
     """
 
 
-for module in (demo, scan, fit, forget, detect, watch, batch, tracks, evaluate, info):
+for module in (demo, scan, fit, detect, teach, forget, watch, batch, tracks, evaluate, info):
     anom.add_command(module.command)
 
 

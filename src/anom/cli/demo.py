@@ -20,7 +20,9 @@ def command(output: Path) -> int:
     all_found = True
     for kind in SCENES:
         folder = output / kind
-        guard.require_writable(output_files(folder, report=True) | {folder / "model.anom": forms.MODEL})
+        guard.require_writable(
+            output_files(folder, report=True, movements=kind == "traffic") | {folder / "model.anom": forms.MODEL}
+        )
         with progress_bars() as progress:
             progress(f"making {kind} footage", 0, None)
             normal, eventful, planted = make_footage(kind, folder)

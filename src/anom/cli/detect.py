@@ -23,8 +23,8 @@ def command(
     backdrop: str | None,
     **settings: Any,
 ) -> int:
-    """Find events, and write scores.csv, events.csv, summary.json and report.html."""
+    """Find events, and write the tables, summary.json and report.html."""
     from anom import load
 
     detector = load(model).set_params(n_jobs=settings.pop("jobs"))
-    return run_and_save(partial(detector.detect, inputs, **settings), output, clips, no_report, backdrop)
+    return run_and_save(detector, partial(detector.detect, inputs, **settings), output, clips, no_report, backdrop)

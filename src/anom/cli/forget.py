@@ -13,7 +13,7 @@ from anom.common import forms, guard, phrases
 @click.option("-o", "--output", type=options.FILE, help="The model file to write.  [default: MODEL]")
 @options.jobs
 def command(model: Path, lessons: tuple[int, ...], output: Path | None, jobs: int | None) -> int:
-    """Undo what `fit --update` added. `anom info MODEL` lists the lessons by number."""
+    """Undo what `teach` or `fit --update` added. `anom info MODEL` lists the lessons by number."""
     from anom import load
 
     detector, output = load(model).set_params(n_jobs=jobs), output or model

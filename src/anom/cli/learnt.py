@@ -14,7 +14,7 @@ NOTABLE_RISE = 0.1  # in the evidence that a kind needs
 
 def backing_lines(detector: "Detector") -> Iterator[str]:
     backed_s, rate = detector.calibration_.backed_s, detector.false_alarms_per_hour
-    yield f"False alarms: {rate:g} an hour, backed by {phrases.duration(backed_s)} of left-out footage with movement."
+    yield f"False alarms: {rate:g} an hour, backed by {phrases.duration(backed_s)} of footage with movement."
     if backed_s * rate < 3600:
         yield f"That rate is extrapolated: {phrases.duration(3600 / rate)} of footage or more would measure it."
     if detector.discounted_s_:

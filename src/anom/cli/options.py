@@ -6,11 +6,31 @@ from typing import Any
 
 import click
 
+from anom.errors import InputError
+from anom.sources.typed_times import moment_in, seconds_in
+
 ABOVE_ZERO = click.FloatRange(0, 1e12, min_open=True)
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 Decorator = Callable[[Any], Any]
+
+
+class _Time(click.ParamType):
+    name = "time"
+
+    def __init__(self, read: Callable[[str], Any]) -> None:
+        self._read = read
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._read(value)
+        except InputError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _length(text: str) -> float:
+    return float(ABOVE_ZERO.convert(seconds_in(text), None, None))
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -41,8 +61,8 @@ mask = click.option(
 reading = _together(
     click.option("--fps", type=ABOVE_ZERO, help="The frame rate, where the input has none or a wrong one."),
     click.option("--columns", metavar="ROLE=NAME,...", help="A table's columns, such as id=car,time=t,x=east,y=north."),
-    click.option("--start", type=float, metavar="SECONDS", help="Skip what comes before."),
-    click.option("--duration", type=ABOVE_ZERO, metavar="SECONDS", help="Read no more than this."),
+    click.option("--start", type=_Time(moment_in), help="Skip what comes before: 8, 0:08 or '2026-03-01 08:00:04'."),
+    click.option("--duration", type=_Time(_length), help="Read no more than this: 90, 1:30 or '2 min'."),
     click.option("--join", is_flag=True, help="Treat the inputs as consecutive files of one recording."),
     click.option("--stream", type=click.IntRange(1), metavar="N", help="Which video stream, in a file with several."),
     click.option(

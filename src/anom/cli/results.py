@@ -9,20 +9,23 @@ from anom.cli.terminal import complain, printable, progress_bars, say
 from anom.common import guard, phrases
 
 if TYPE_CHECKING:
+    from anom.detector import Detector
     from anom.outputs.result import Result
     from anom.sources.log import SourceLog
 
 TOP_EVENTS = TOP_NOTES = 8
 
 
-def run_and_save(run: Callable[..., "Result"], output: Path, clips: bool, no_report: bool, backdrop: str | None) -> int:
+def run_and_save(
+    detector: "Detector", run: Callable[..., "Result"], output: Path, clips: bool, no_report: bool, backdrop: str | None
+) -> int:
     """Analyse, write whatever could be analysed, show the top events, and give the exit status."""
     from anom.outputs.drawing.scenery import read_backdrop
     from anom.outputs.result import IncompleteError, output_files
 
     if backdrop:
         read_backdrop(backdrop)  # fail before the long part
-    guard.require_writable(output_files(output, not no_report))
+    guard.require_writable(output_files(output, not no_report, detector.pipeline_type.counts))
     with progress_bars() as progress:
         try:
             result = run(progress=progress)
@@ -46,13 +49,11 @@ def show_result(result: "Result", written: Path) -> None:
         from rich.console import Console
         from rich.table import Table
 
-        from anom.outputs.report.timeline import time_label
-
-        logs = {source.log.source: source.log for source in result.sources}
-        table = Table("score", "source", "at", "kind", "reason", box=None, pad_edge=False, header_style="bold")
+        names = phrases.short_names(event.file for event in events)
+        table = Table("event", "score", "file", "at", "kind", "reason", box=None, pad_edge=False, header_style="bold")
         for event in events[:TOP_EVENTS]:
-            cells = Path(event.source).name, time_label(logs[event.source], event.start_s), event.kind, event.reason
-            table.add_row(f"{event.score:.1f}", *map(printable, cells))
+            cells = names[event.file], phrases.when(event.offset_s, event.start_time), event.kind, event.reason
+            table.add_row(str(event.number), f"{event.score:.1f}", *map(printable, cells))
         Console(stderr=True, markup=False, emoji=False, highlight=False).print(table)
     read = [source.log for source in result.sources]
     analysed_s, blind_s = sum(log.analysed_s for log in read), sum(log.blind_s for log in read)

@@ -24,7 +24,7 @@ def command(
     backdrop: str | None,
     **settings: Any,
 ) -> int:
-    """Learn from the input itself, discounting its rare incidents, and then find them."""
+    """Learn from the input itself, discounting its rare incidents, and then find them. The model is kept."""
     params = {"random_state": settings.pop("seed"), "mask": settings.pop("mask"), "n_jobs": settings.pop("jobs")}
     detector = options.new_detector(kind, settings.pop("paper"), **params)
-    return run_and_save(partial(detector.scan, inputs, **settings), output, clips, no_report, backdrop)
+    return run_and_save(detector, partial(detector.scan, inputs, **settings), output, clips, no_report, backdrop)

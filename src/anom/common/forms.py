@@ -32,17 +32,25 @@ def _mp4(crf: int) -> bytes:
 
 MODEL = Form("a model", rb"\APK\x03\x04.{26}header\.json")
 SCORES = Form("a table of scores", rb"\Asource,start_s,end_s,score,alarm\r\n", r"scores\.csv")
-EVENTS = Form("a table of events", rb"\Asource,start_s,end_s,raised_s,[\w,]+,reason,start_time\r\n", r"events\.csv")
+EVENTS = Form(
+    "a table of events",
+    rb"\Asource,start_s,end_s,raised_s,[\w,]+,reason,start_time(,event,file,offset_s)?\r\n",
+    r"events\.csv",
+)
+MOVEMENTS = Form(
+    "a table of movements", rb"\Asource,start_s,end_s,from,to,class,count,analysed_s,start_time\r\n", r"movements\.csv"
+)
 SUMMARY = Form("a summary", rb'\A\{\s+"detector": "\w+",\s+"false_alarms_per_hour"', r"summary\.json")
 PAGE = Form("a page", rb'\A<!doctype html>.*<p class="brand">anom ')
 ROC = Form("a ROC curve", rb'\A<svg .*font-weight="bold">ROC curve', r"roc\.svg")
 CLIP = Form("a clip", _mp4(24), r"event-\d{4,}-[a-z_]+\.mp4")
+POSTER = Form("a picture of an event", rb"\A\xff\xd8", r"event-\d{4,}-[a-z_]+\.jpg")
 SNAPSHOT = Form("a snapshot", rb"\A\xff\xd8", r".*-\d{4}-\d\d-\d\dT\d\d_\d\d_\d\d-[0-9a-f]{8}-\d+\.jpg")
 GENERATED_FOOTAGE = Form("generated footage", _mp4(22))
 TRACKS = Form("a table of tracks", rb"\Atime_s,track_id,x,y,x0,y0,x1,y1,class\r\n")
 TRACKED_FOOTAGE = Form("a video of tracks", rf"{MP4_COMMENT}.* crf=25\.0 | crf=25\.0 .*{MP4_COMMENT}".encode())
 
-RESULTS = SCORES, EVENTS, ROC, CLIP, SNAPSHOT
+RESULTS = SCORES, EVENTS, MOVEMENTS, ROC, CLIP, POSTER, SNAPSHOT
 
 
 def is_result(path: Path) -> bool:

@@ -1,6 +1,9 @@
 """Words for directions, places and lengths of time."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePath
 from typing import Protocol
 
 _PICTURE = ("right", "bottom right", "bottom", "bottom left", "left", "top left", "top", "top right")
@@ -38,6 +41,24 @@ def clock(seconds: float) -> str:
     minutes, whole = divmod(int(abs(seconds)), 60)
     text = f"{minutes // 60}:{minutes % 60:02d}:{whole:02d}" if minutes >= 60 else f"{minutes}:{whole:02d}"
     return f"-{text}" if seconds <= -1 else text
+
+
+def dated(wall_time: str) -> str:
+    """From ISO 8601, such as 2026-03-01 08:00:04."""
+    return wall_time[:19].replace("T", " ")
+
+
+def when(offset_s: float, wall_time: str | None) -> str:
+    """The wall clock where that is known, and otherwise the time within the file. `--start` takes both."""
+    return dated(wall_time) if wall_time else clock(offset_s)
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each path's last part, with as many folders before it as tell it from the others."""
+    parts = {path: PurePath(path).parts for path in paths}
+    endings = Counter(own[-n:] for own in set(parts.values()) for n in range(1, len(own) + 1))
+    lengths = {path: next((n for n in range(1, len(own)) if endings[own[-n:]] == 1), 0) for path, own in parts.items()}
+    return {path: "/".join(parts[path][-n:]) if n else path for path, n in lengths.items()}
 
 
 def rarity(score: float) -> str:

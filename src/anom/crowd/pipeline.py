@@ -54,6 +54,7 @@ class CrowdPipeline(Pipeline):
     stretch_s = 30.0
     merge_s = 2.0
     shortest_training_s = 5.0
+    lead_in_s = 15.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

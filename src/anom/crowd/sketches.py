@@ -23,8 +23,8 @@ def sketch_model(model: CrowdModel) -> list[Sketch]:
 
     sketches = [sketch("Usual motion", "All footage", maps.traffic.sum(-1), maps.overall_speed)]
     for rank, topic in enumerate(np.argsort(-shares) if len(shares) > 1 else (), 1):
-        title = f"Topic {rank}: {shares[topic]:.0%} of movement"
-        sketches.append(sketch("Topics", title, maps.traffic[..., topic], maps.speed[..., topic]))
+        title = f"Pattern {rank}: {shares[topic]:.0%} of movement"
+        sketches.append(sketch("Patterns of movement", title, maps.traffic[..., topic], maps.speed[..., topic]))
     return sketches
 
 

@@ -2,7 +2,8 @@
 
 import html
 import os
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,15 +14,18 @@ from anom.common import forms, guard
 from anom.common.threads import n_workers
 from anom.errors import InputError
 from anom.outputs import tables
-from anom.outputs.clips import clip_name, remove_stale_clips, write_clips
+from anom.outputs.clips import CLIPS, media_name, remove_stale_media, write_clips
+from anom.outputs.home import Home, InSite
 from anom.pipeline.result import Analysis
+from anom.sources.log import printable_name
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def output_files(folder: Path, report: bool) -> dict[Path, forms.Form]:
+def output_files(folder: Path, report: bool, movements: bool = False) -> dict[Path, forms.Form]:
     names = {"scores.csv": forms.SCORES, "events.csv": forms.EVENTS, "summary.json": forms.SUMMARY}
+    names |= {"movements.csv": forms.MOVEMENTS} if movements else {}
     return {folder / name: form for name, form in (names | ({"report.html": forms.PAGE} if report else {})).items()}
 
 
@@ -30,11 +34,25 @@ class Result(Analysis):
     """Scores and events for each source. A notebook shows it as the report."""
 
     n_jobs: int | None = None  # threads for the report and the clips
+    model: Path | None = None  # the file of the model that made it
+    keep_model: Callable[[Path], Path] | None = None  # after `scan`: saves the model in a folder, and says where
+    directory: Path = field(default_factory=Path.cwd)  # that the sources' names start from
 
     @property
     def summary(self) -> dict[str, Any]:
-        """The content of summary.json."""
-        return tables.summary_of(self)
+        """The content of summary.json. Its last entries let `teach` find the model, and read the input again."""
+        options = self.sources[0].recording.options
+        columns = dict(options.columns) if isinstance(options.columns, Mapping) else options.columns
+        return tables.summary_of(self) | {
+            "model": self.model and printable_name(str(self.model)),
+            "directory": printable_name(str(self.directory)),
+            "reading": {"fps": options.fps and float(options.fps), "columns": columns, "stream": options.stream},
+        }
+
+    def movements_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(list(tables.movement_rows(self)), columns=list(tables.MOVEMENT_COLUMNS))
 
     def events_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -48,11 +66,11 @@ class Result(Analysis):
         frame.insert(0, "source", np.repeat([s.log.source for s in self.sources], [len(s.rows) for s in self.sources]))
         return frame
 
-    def report(self, backdrop: str | os.PathLike[str] | None = None) -> str:
+    def report(self, backdrop: str | os.PathLike[str] | None = None, home: Home | None = None) -> str:
         """The page as HTML. `backdrop` is a picture or video to draw tracks over."""
         from anom.outputs.report.report import render_report
 
-        return render_report(self, backdrop, n_workers(self.n_jobs))
+        return render_report(self, backdrop, home or Home(None, self.model), n_workers(self.n_jobs))
 
     def save(
         self,
@@ -61,23 +79,30 @@ class Result(Analysis):
         report: bool = True,
         clips: bool = False,
         backdrop: str | os.PathLike[str] | None = None,
+        site: InSite | None = None,
     ) -> None:
-        """Write scores.csv, events.csv, summary.json and report.html, and with `clips` an MP4 of each event."""
-        folder = Path(folder)
-        targets = output_files(folder, report)
+        """Write the tables, summary.json and report.html, and with `clips` an MP4 of each event."""
+        folder, counts = Path(folder), self.fitted.pipeline.counts
+        targets = output_files(folder, report, counts)
         if clips:
-            named = {folder / "clips" / clip_name(n, event): forms.CLIP for n, event in enumerate(self.events, 1)}
-            guard.require_ours(named)
-        with guard.replacing(targets) as (scores, events, summary, *page):
+            guard.require_ours({folder / CLIPS / media_name(event): forms.CLIP for event in self.events})
+        with guard.replacing(targets) as (scores, events, summary, *others):
             tables.write_scores(scores, ((source.log.source, source.rows) for source in self.sources))
             tables.write_events(events, self.events)
-            tables.write_json(summary, self.summary)
-            for draft in page:
-                draft.write_text(self.report(backdrop), encoding="utf-8")
-        written = write_clips(self, folder / "clips", backdrop, n_workers(self.n_jobs)) if clips else set()
-        remove_stale_clips(folder / "clips", written)
-        if not report:
-            guard.remove(folder / "report.html", forms.PAGE)  # it would describe an earlier run
+            model = self.keep_model(folder) if self.keep_model else self.model
+            # A model in the folder moves with it.
+            beside = {"model": model.name} if model and model.parent.resolve() == folder.resolve() else {}
+            tables.write_json(summary, self.summary | beside)
+            if counts:
+                tables.write_rows(others[0], tables.MOVEMENT_COLUMNS, tables.movement_rows(self))
+            if report:
+                home = Home(folder.absolute(), model, self.directory, clips, site)
+                others[-1].write_bytes(self.report(backdrop, home).encode(errors="replace"))
+        written = write_clips(self, folder / CLIPS, backdrop, n_workers(self.n_jobs)) if clips else set()
+        remove_stale_media(folder / CLIPS, written)
+        for path, form in output_files(folder, report=True, movements=True).items():
+            if path not in targets:
+                guard.remove(path, form)  # it would describe an earlier run
 
     def __repr__(self) -> str:
         seconds = sum(source.log.analysed_s for source in self.sources)
@@ -85,7 +110,7 @@ class Result(Analysis):
 
     def _repr_html_(self) -> str:
         page = html.escape(self.report())
-        return f'<iframe sandbox="allow-scripts" style="width:100%;height:640px;border:0" srcdoc="{page}"></iframe>'
+        return f'<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
 
 
 class IncompleteError(InputError):

@@ -1,9 +1,9 @@
-"""scores.csv, events.csv and summary.json."""
+"""scores.csv, events.csv, movements.csv and summary.json."""
 
 import csv
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from anom.pipeline.result import Analysis
 from anom.sources.log import SourceLog
 
 SCORE_COLUMNS = ("source", "start_s", "end_s", "score", "alarm")
+MOVEMENT_COLUMNS = ("source", "start_s", "end_s", "from", "to", "class", "count", "analysed_s", "start_time")
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _NUMBERS = re.compile(r"[-+]?\d+(\.\d+)?( \d+)*")
 
@@ -38,10 +39,21 @@ def write_scores(path: Path, sources: Iterable[tuple[str, ndarray]]) -> None:
 
 
 def write_events(path: Path, events: Iterable[Event]) -> None:
+    write_rows(path, EVENT_COLUMNS, (event.record().values() for event in events))
+
+
+def write_rows(path: Path, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(EVENT_COLUMNS)
-        writer.writerows(map(as_text, event.record().values()) for event in events)
+        writer.writerow(columns)
+        writer.writerows(map(as_text, row) for row in rows)
+
+
+def movement_rows(analysis: Analysis) -> Iterator[tuple[Any, ...]]:
+    for source in analysis.sources:
+        for start_s, end_s, movement, n_passed, analysed_s in source.counts:
+            span = round(start_s, 3), round(end_s, 3)
+            yield source.log.source, *span, *movement, n_passed, round(analysed_s, 1), source.log.wall_time(start_s)
 
 
 def summary_of(analysis: Analysis) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def write_video(path: Path, tracks: pd.DataFrame, footage: Footage, size: tuple[
 
 def _drawn(tracks: pd.DataFrame, footage: Footage, size: tuple[int, int]) -> Iterator[ndarray]:
     width = int(np.clip(size[0], *WIDTHS))
-    zoom, (start_s, end_s) = width / size[0], footage.options.span()
+    zoom, (start_s, end_s) = width / size[0], footage.options.span(footage.log)
     times_s, ids, boxes = tracks["time_s"].to_numpy(float), tracks["track_id"].to_numpy(), tracks[BOX].to_numpy(float)
     is_walker, n_given, first_s = (tracks["class"] == "pedestrian").to_numpy(), 0, None
     for time_s, shown in footage.pictures(max(start_s, 0), end_s, FPS, width):

@@ -14,9 +14,10 @@ def settle(recording: Recording) -> None:
     """Close the account, once the recording has been read and judged."""
     log = recording.log
     if not (isinstance(recording, TrackTable) or recording.live):
-        start_s, end_s = recording.options.span()
-        for first_s, last_s in log.unaccounted(max(start_s, 0.0), min(end_s, recording.end_s), LEAST_S):
-            log.add_gap("no_frames", first_s, last_s)
+        with log.catching_errors():
+            start_s, end_s = recording.options.span(log)
+            for first_s, last_s in log.unaccounted(max(start_s, 0.0), min(end_s, recording.end_s), LEAST_S):
+                log.add_gap("no_frames", first_s, last_s)
     blind_s, causes = sum(log.blinded_s.values()), " and ".join(log.blinded_s)
     if unfit := next((kind for kind in UNFIT if kind in log.blinded_s), None):
         log.fail(f"{phrases.duration(log.blinded_s[unfit])} could not be judged: {UNFIT[unfit]}")

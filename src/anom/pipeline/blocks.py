@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 from numpy import ndarray
 
 from anom.alarms.caution import Doubt
 from anom.common.arrays import join_records
 from anom.picture.pairs import Placement
-from anom.sources.tables.detections import from_mercator
+from anom.sources.tables.detections import from_mercator, to_mercator
 
 BATCH_BYTES = 1 << 20
 OVERHEAD_BYTES = 200  # what a block counts for beyond its arrays
@@ -41,6 +42,12 @@ class Block:
         if self.axes == "degrees":
             return from_mercator(points)
         return (points + self.placement.shift) * self.placement.scale
+
+    def from_input(self, x: float, y: float) -> tuple[float, float]:
+        """The reverse, for one position."""
+        point = np.array([x, y])
+        own = to_mercator(*point) if self.axes == "degrees" else point / self.placement.scale - self.placement.shift
+        return float(own[0]), float(own[1])
 
 
 def concatenated(blocks: Sequence[Block]) -> Block:

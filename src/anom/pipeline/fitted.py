@@ -13,6 +13,16 @@ from anom.pipeline.stages import Model, Pipeline
 
 
 @dataclass(frozen=True)
+class Focus:
+    """An event's kind and peak, in the coordinates of the features."""
+
+    kind: str
+    time_s: float
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
 class Lesson:
     """Footage that `partial_fit` added. Its blocks in the sample carry its number."""
 
@@ -21,6 +31,7 @@ class Lesson:
     length_s: float
     threshold: float  # at which it must be quiet
     is_learnt: bool  # the model learns from it; else only what is like its alarms is kept quiet
+    focus: Focus | None = None  # the one event in it that was taught; None for all
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from anom.pipeline import teaching
 from anom.pipeline.account import settle
 from anom.pipeline.blocks import Block, grouped, runs_of
 from anom.pipeline.extraction import Extraction, read_blocks
-from anom.pipeline.fitted import Basis, Fitted, Lesson
+from anom.pipeline.fitted import Basis, Fitted, Focus, Lesson
 from anom.pipeline.matching import InputCheck
 from anom.pipeline.recurrence import SHORTEST_INPUT_S, recurring_blocks
 from anom.pipeline.sample import Spool
@@ -38,21 +38,45 @@ class Fitting:
             view, _ = self.read(found, spool, adjust=adjust)
             return self.learn(found, spool, view)
 
-    def add(self, found: list[Recording], earlier: Fitted | None, threshold: float) -> Fitted:
-        """The recordings as one more lesson, after which they are quiet at `threshold`."""
+    def add(
+        self, found: list[Recording], earlier: Fitted | None, threshold: float, focus: Focus | None = None
+    ) -> Fitted:
+        """The recordings as one more lesson, after which they are quiet at `threshold`.
+
+        With a `focus`, in the input's coordinates, only that event is.
+        """
         lessons, kept = (earlier.basis.lessons, earlier.basis.sample) if earlier else ((), [])
-        number = max((lesson.number for lesson in lessons), default=0) + 1
+        number, placed = max((lesson.number for lesson in lessons), default=0) + 1, focus
+
+        def adjust(block: Block) -> Block:
+            nonlocal placed
+            if focus and block.start_s <= focus.time_s:
+                x, y = block.from_input(focus.x, focus.y)
+                placed = replace(focus, x=x, y=y)
+            return replace(block, lesson=number)
+
         with Spool(self.pipeline) as spool:
             spool.extend(kept)
-            view, _ = self.read(found, spool, earlier, lambda block: replace(block, lesson=number))
+            view, _ = self.read(found, spool, earlier, adjust)
             seconds = sum(recording.log.analysed_s for recording in found)
-            lesson = Lesson(number, date.today().isoformat(), seconds, threshold, is_learnt=True)
-            if earlier and teaching.is_short(seconds, earlier.basis.learnt_s):
+            lesson = Lesson(number, date.today().isoformat(), seconds, threshold, is_learnt=True, focus=placed)
+            if earlier and (focus or teaching.is_short(seconds, earlier.basis.learnt_s)):
                 blocks = [replace(block, names={}, last=False) for block in spool.read(range(len(kept), len(spool)))]
-                if teaching.examples_of(earlier, number, threshold, runs_of(blocks, [True] * len(blocks))):
+                if teaching.examples_of(earlier, lesson, runs_of(blocks, [True] * len(blocks))):
                     lessons = (*lessons, replace(lesson, is_learnt=False))
                     return self._with(earlier, replace(earlier.basis, sample=kept + blocks, lessons=lessons))
+                if focus:
+                    raise InputError(
+                        "this model does not raise it from the footage around it, so nothing can be taught"
+                    )
             return self.learn(found, spool, view, earlier.basis.vetted if earlier else True, (*lessons, lesson))
+
+    def carry_lessons(self, fitted: Fitted, earlier: Fitted) -> Fitted:
+        """`fitted` with the lessons of an earlier model of the same input."""
+        blocks = [block for block in earlier.basis.sample if block.lesson]
+        return self._with(
+            fitted, replace(fitted.basis, sample=fitted.basis.sample + blocks, lessons=earlier.basis.lessons)
+        )
 
     def forget(self, fitted: Fitted, numbers: Collection[int]) -> Fitted:
         basis, known = fitted.basis, [lesson.number for lesson in fitted.basis.lessons]

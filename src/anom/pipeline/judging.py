@@ -27,10 +27,7 @@ class Judge:
         self._scorer: Scorer | None = None
         self._scored_s = 0.0
         self.check = InputCheck(fitted.pipeline, fitted.model, log)
-        rules = EventRules(
-            policy.threshold, fitted.pipeline.merge_s, fitted.model.reach, fitted.model.channels, policy.ignored
-        )
-        self.tracker = EventTracker(log.source, rules, log.wall_time)
+        self.tracker = EventTracker(log, event_rules(fitted, policy))
 
     def push(self, block: Block) -> tuple[ndarray, list[Update]]:
         if not self.check.admitted([block]):
@@ -47,6 +44,11 @@ class Judge:
         self._log.add_analysed(float(evidence.start_s[0]), float(evidence.end_s[-1]))
         scores, pictured = self._fitted.calibration.scores(evidence), self._fitted.model.pictured
         return judge(evidence, scores, self.tracker, lambda places: block.to_input(pictured(places)))
+
+
+def event_rules(fitted: Fitted, policy: Policy) -> EventRules:
+    model = fitted.model
+    return EventRules(policy.threshold, fitted.pipeline.merge_s, model.reach, model.channels, policy.ignored)
 
 
 def judge(

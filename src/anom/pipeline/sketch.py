@@ -11,6 +11,9 @@ class Stroke:
 
     points: ndarray
     weight: float  # 0 to 1
+    ends: tuple[str, ...] = ()  # the names of the places that it comes from and goes to
+    label: str = ""
+    label_at: int = 0  # the point at which it is written
 
 
 @dataclass(frozen=True)
@@ -23,3 +26,4 @@ class Sketch:
     strokes: tuple[Stroke, ...]
     north_up: bool = False
     farthest_row: float | None = None  # what lies above it is too far away to be judged
+    places: tuple[tuple[str, float, float], ...] = ()  # names, each with its x and y

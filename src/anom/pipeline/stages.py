@@ -15,6 +15,7 @@ from anom.picture.mask import SIDE
 from anom.picture.pairs import FramePair
 from anom.picture.view import View
 from anom.pipeline.blocks import Block
+from anom.pipeline.counts import Tally
 from anom.pipeline.sketch import Sketch
 from anom.sources.tables.detections import Detections
 
@@ -78,6 +79,8 @@ class Pipeline(ABC):
     stretch_s: ClassVar[float]  # how much of long input is kept in one piece
     merge_s: ClassVar[float]  # alarms closer than this are one event
     shortest_training_s: ClassVar[float]
+    lead_in_s: ClassVar[float]  # of input before an event, on which its scores depend
+    counts: ClassVar[bool] = False  # it has a `tally`
 
     def __post_init__(self) -> None:
         require_range(self, random_state=(0, 2**31))
@@ -110,6 +113,10 @@ class Pipeline(ABC):
 
     @abstractmethod
     def scorer(self, model: Any) -> Scorer: ...
+
+    def tally(self, model: Any) -> Tally | None:
+        """For one source, if it counts anything."""
+        return None
 
     @abstractmethod
     def moves(self, block: Block) -> bool:

@@ -4,6 +4,7 @@ Short footage that raises an alarm is a false alarm being taught. It leaves the 
 `Examples` are kept quiet. Other footage is learnt from, and then whatever in it still raises an alarm is too.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,8 +12,10 @@ import numpy as np
 
 from anom.alarms.lessons import Examples, examples_in
 from anom.pipeline.blocks import Block, concatenated, runs_of
-from anom.pipeline.fitted import Fitted
+from anom.pipeline.fitted import Fitted, Lesson
+from anom.pipeline.focus import suspects_of
 
+FAMILIAR = Lesson(number=0, added="", length_s=0.0, threshold=0.0, is_learnt=True)
 COSTED_BYTES = 4 << 20  # of the training, on which the cost of lessons is measured
 SHORT_S, SHORT_SHARE = 60.0, 0.1  # footage is short up to this length, or this share of the training
 
@@ -21,22 +24,26 @@ def is_short(seconds: float, trained_s: float) -> bool:
     return seconds <= max(SHORT_S, SHORT_SHARE * trained_s)
 
 
-def examples_of(fitted: Fitted, lesson: int, threshold: float, runs: list[list[Block]]) -> list[Examples]:
+def examples_of(fitted: Fitted, lesson: Lesson, runs: list[list[Block]]) -> list[Examples]:
     """Whatever in `runs` raises an alarm or comes near to one, as if nothing had been taught."""
     untaught, pipeline, found = replace(fitted.calibration, taught=()), fitted.pipeline, []
     for run in runs:
         if evidence := pipeline.scorer(fitted.model).push(replace(concatenated(run), fresh=True, last=True)):
-            found += examples_in(lesson, evidence, untaught.scores(evidence), threshold, pipeline.merge_s)
+            scores, threshold = untaught.scores(evidence), lesson.threshold
+            among: Mapping[str, np.ndarray | bool] = dict.fromkeys(scores.kinds, True)
+            if lesson.focus:
+                among = suspects_of(lesson.focus, fitted, evidence, scores, threshold)
+            found += examples_in(lesson.number, evidence, scores, threshold, pipeline.merge_s, among)
     return found
 
 
 def taught(fitted: Fitted) -> Fitted:
     """With the examples of all its lessons, and as lesson 0 those of what became familiar in training."""
     blocks = fitted.basis.sample
-    examples = examples_of(fitted, 0, 0.0, runs_of(blocks, [block.familiar for block in blocks]))
+    examples = examples_of(fitted, FAMILIAR, runs_of(blocks, [block.familiar for block in blocks]))
     for lesson in fitted.basis.lessons:
         runs = runs_of(blocks, [block.lesson == lesson.number for block in blocks])
-        examples += examples_of(fitted, lesson.number, lesson.threshold, runs)
+        examples += examples_of(fitted, lesson, runs)
     return replace(fitted, calibration=replace(fitted.calibration, taught=tuple(examples)))
 
 
@@ -54,6 +61,7 @@ def describe_lessons(fitted: Fitted) -> list[dict[str, Any]]:
                 "lesson": lesson.number,
                 "added": lesson.added or None,
                 "length_s": round(lesson.length_s, 1),
+                "event": lesson.focus and lesson.focus.kind,
                 "learnt_from": lesson.is_learnt,
                 "quiets": {
                     kind: _share_near(places, np.vstack(own), fitted.model.reach) for kind, own in quieted.items()

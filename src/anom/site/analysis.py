@@ -1,9 +1,9 @@
 """Analysing one recording of a site, in any process. Good results are never replaced by worse."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from anom.common import guard
+from anom.outputs.home import InSite
 from anom.outputs.result import IncompleteError, Result, output_files
 from anom.site import records
 from anom.site.folders import RECORD_NAME, Placed, read_record, read_summary
@@ -27,26 +27,29 @@ def analyse(placed: Placed, output: Path) -> str | None:
     products = output_files(placed.folder, report=True)
     if earlier and earlier.inputs == inputs and all(path.exists() and path.stat().st_size for path in products):
         worth_another_try = earlier.error and (not earlier.analysed_s or is_url(names[0]))
-        if not worth_another_try:
-            if earlier.files != files:  # version 0.1.0 did not note its files
-                replace(earlier, files=files).write(noted_at)
+        is_of_0_1 = earlier.analysed_s and not earlier.span_s  # its events have no numbers to teach them by
+        if not (worth_another_try or is_of_0_1):
             return earlier.error
 
     guard.require_writable(products | {noted_at: records.FORM})
     result = _detect(placed, output)
-    log = result.sources[0].log
+    (source,), log = result.sources, result.sources[0].log
+    span_s = [*source.rows["start_s"][:1].tolist(), *source.rows["end_s"][-1:].tolist()]
     record = Record(
         source=placed.label,
         error=log.error,
         analysed_s=log.analysed_s,
         blind_s=log.blind_s,
         events=[event.record() for event in sorted(result.events, key=lambda event: -event.score)],
+        span_s=span_s,
+        start_time=log.wall_time(span_s[0]) if span_s else None,
+        is_playable=source.is_playable,
         files=files,
         inputs=inputs,
     )
     if earlier and earlier.is_better_than(record):
         return f"{record.error or 'it is now empty'}; {KEPT}"
-    result.save(placed.folder)
+    result.save(placed.folder, site=InSite(placed.site, camera.name, placed.name))
     record.write(noted_at)
     return record.error
 

@@ -12,7 +12,7 @@ from anom.site.analysis import analyse
 from anom.site.cameras import read_site
 from anom.site.cluster import cluster_workers
 from anom.site.folders import Placed, place_recordings
-from anom.site.index import display_name, render_index
+from anom.site.index import render_index
 from anom.site.models import train_camera
 from anom.site.workers import Hire, NoWorkersError, local_workers, run_jobs
 
@@ -36,7 +36,7 @@ def run_site(
     placed: list[Placed] = []
     for camera in cameras:
         try:
-            placed += place_recordings(camera, output)
+            placed += place_recordings(site.stem, camera, output)
         except (InputError, OSError) as error:
             errors.append(f"{camera.name}: {error}")
     problems = {item.folder: NOT_RUN for item in placed}
@@ -55,7 +55,7 @@ def run_site(
             item = ready[index]
             problems[item.folder] = problem or ""
             if problem:
-                errors.append(f"{item.camera.name}: {display_name(item.label, item.folder)}: {problem}")
+                errors.append(f"{item.camera.name}: {item.name}: {problem}")
     except NoWorkersError as error:
         errors.append(str(error))
 

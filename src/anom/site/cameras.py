@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -28,6 +29,8 @@ SETTINGS: dict[str, Any] = {
     "false_alarms_per_hour": float,
     "ignore": str | list,
     **READING,
+    "start": float | str | datetime,
+    "duration": float | str,
 }
 
 

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from anom.common.phrases import short_names
 from anom.site.cameras import Camera
 from anom.site.records import Record, digest, disguised, locations, stamps
 from anom.sources.inputs import Recording, recordings
@@ -24,6 +25,8 @@ class Placed:
     recording: Recording
     label: str  # without secrets
     folder: Path
+    site: str = ""
+    name: str = ""  # short, but unlike those of the camera's other recordings
 
 
 def read_record(folder: Path) -> Record | None:
@@ -50,7 +53,7 @@ def records_of(camera: Camera, output: Path) -> dict[Path, Record]:
     return {folder: record for folder in folders if (record := read_record(folder))}
 
 
-def place_recordings(camera: Camera, output: Path) -> list[Placed]:
+def place_recordings(site: str, camera: Camera, output: Path) -> list[Placed]:
     wanted = "video" if camera.detector == "crowd" else None
     found = recordings(camera.recordings, ReadOptions(**camera.reading), wanted) if camera.recordings else []
     earlier = records_of(camera, output)
@@ -63,8 +66,18 @@ def place_recordings(camera: Camera, output: Path) -> list[Placed]:
         folder = _folder_of_series(usual, stamps(names), earlier) if is_series else usual
         if folder is None or folder in placed:
             folder = output / camera.name / _folder_name(label, tuple(map(disguised, names)))
-        placed[folder] = Placed(camera, recording, label, folder)
-    return list(placed.values())
+        placed[folder] = Placed(camera, recording, label, folder, site)
+    shown = display_names({folder: item.label for folder, item in placed.items()})
+    return [replace(item, name=shown[folder]) for folder, item in placed.items()]
+
+
+def display_names(sources: dict[Path, str]) -> dict[Path, str]:
+    """By folder. Addresses may differ only in what is hidden."""
+    short = short_names(sources.values())
+    return {
+        folder: f"{Path(source).name} ({folder.name[-DIGEST_DIGITS:]})" if is_url(source) else short[source]
+        for folder, source in sources.items()
+    }
 
 
 def _folder_name(label: str, identity: object) -> str:

@@ -2,40 +2,61 @@
 
 import os
 from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from anom.common import phrases
+from anom.outputs.clips import PREVIEWS
 from anom.outputs.report import pages
+from anom.outputs.report.cards import Card, Media, footage_address, review, teach_command
+from anom.outputs.report.lanes import Recorded, lanes
 from anom.site.cameras import Camera
-from anom.site.folders import DIGEST_DIGITS, Placed, records_of
+from anom.site.folders import Placed, display_names, records_of
 from anom.site.records import Record
-from anom.sources.secrets import is_url
 
 NOTHING = Record(inputs="")
 TO_THE_SECOND = len("2026-03-01T08:00:04")
 
 
-def display_name(source: str, folder: Path) -> str:
-    """Addresses may differ only in what is hidden."""
-    return Path(source).name + (f" ({folder.name[-DIGEST_DIGITS:]})" if is_url(source) else "")
+@dataclass(frozen=True)
+class Row:
+    """One recording."""
+
+    folder: Path
+    name: str
+    record: Record
+    problem: str
+    is_purged: bool
+
+    @property
+    def address(self) -> str:
+        """Of its folder."""
+        return quote(f"{self.folder.parent.name}/{self.folder.name}")
+
+    @cached_property
+    def link(self) -> str | None:
+        there = (name for name in ("report.html", "events.csv") if (self.folder / name).exists())
+        return next((f"{self.address}/{name}" for name in there if self.record is not NOTHING), None)
 
 
 def render_index(
     title: str, cameras: list[Camera], placed: list[Placed], problems: dict[Path, str], errors: list[str], output: Path
 ) -> str:
     """`problems` are this run's, by folder."""
-    listed: dict[str, list[dict[str, Any]]] = {}
-    events: list[dict[str, Any]] = []
+    listed, recorded = {}, {}
     for camera in cameras:
         records = records_of(camera, output)
         current = {item.folder: item.label for item in placed if item.camera is camera}
         sources = current | {folder: records[folder].source for folder in _outlived(records, current)}
-        rows = [_row(folder, source, records.get(folder), problems.get(folder)) for folder, source in sources.items()]
-        listed[camera.name] = rows
-        events += _events(camera, rows)
-    events.sort(key=lambda event: -event["score"])
-    return pages.render("index.html", name=title, cameras=listed, events=events, errors=errors)
+        names = display_names(sources)
+        listed[camera.name] = [_row(own, names[own], records.get(own, NOTHING), problems.get(own)) for own in sources]
+        recorded[camera.name] = _recorded(camera, listed[camera.name], output)
+    cards = [card for own in recorded.values() for recording in own for card in recording.cards]
+    content = {"cameras": listed, "n_events": len(cards), "review": review(cards), "lanes": lanes(recorded)}
+    return pages.render("index.html", name=title, errors=errors, **content)
 
 
 def _outlived(records: dict[Path, Record], current: dict[Path, str]) -> list[Path]:
@@ -51,25 +72,41 @@ def _outlived(records: dict[Path, Record], current: dict[Path, str]) -> list[Pat
     ]
 
 
-def _row(folder: Path, source: str, record: Record | None, problem: str | None) -> dict[str, Any]:
-    page = next((name for name in ("report.html", "events.csv") if record and (folder / name).exists()), None)
-    record = record or NOTHING
-    return vars(record) | {
-        "name": display_name(source, folder),
-        "link": page and quote(f"{folder.parent.name}/{folder.name}/{page}"),
-        "problem": problem or record.error or ("footage was purged; its results are kept" if record.purged else ""),
-    }
+def _row(folder: Path, name: str, record: Record, problem: str | None) -> Row:
+    purged = "footage was purged; its results are kept" if record.purged else ""
+    return Row(folder, name, record, problem or record.error or purged, bool(purged))
 
 
-def _events(camera: Camera, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Joined recordings of a folder that is purged as it fills overlap, so an event may be in several."""
-    events: dict[object, dict[str, Any]] = {}
-    for number, row in enumerate(rows):
-        n_alike: Counter[object] = Counter()
-        for rank, event in enumerate(row["events"], 1):
+def _recorded(camera: Camera, rows: list[Row], output: Path) -> list[Recorded]:
+    """Joined recordings of a folder that is purged as it fills overlap. An event that is in several shows once."""
+    names = phrases.short_names(event["file"] for row in rows for event in row.record.events if "file" in event)
+    found, seen = [], set()
+    for row in (own for own in rows if own.record.analysed_s):
+        cards, n_alike, record = [], Counter[object](), row.record
+        for rank, event in enumerate(record.events, 1):
             may_recur = camera.reading.get("join") and event.get("start_time")
-            identity = (event["start_time"][:TO_THE_SECOND], event["kind"]) if may_recur else (number, rank)
+            identity = (event["start_time"][:TO_THE_SECOND], event["kind"]) if may_recur else (row.folder, rank)
             n_alike[identity] += 1  # its peak and place depend on what came before it
-            place = {"camera": camera.name, "file": row["name"], "link": f"{row['link'] or ''}#event-{rank}"}
-            events.setdefault((identity, n_alike[identity]), event | place)
-    return list(events.values())
+            if (identity, n_alike[identity]) not in seen:
+                seen.add((identity, n_alike[identity]))
+                name = row.name if event.get("file", record.source) == record.source else names[event["file"]]
+                cards.append(_card(camera, row, name, event, rank, output))
+        first_s, last_s = record.span_s or (0.0, record.analysed_s + record.blind_s)
+        cards.sort(key=lambda card: card.event["start_s"])
+        found.append(Recorded(first_s, last_s - first_s, record.start_time, cards))
+    return found
+
+
+def _card(camera: Camera, row: Row, name: str, event: dict[str, Any], rank: int, output: Path) -> Card:
+    """Version 0.1.0 knew an event by its rank, and wrote no previews."""
+    is_numbered, event = "event" in event, {"event": rank, "offset_s": event["start_s"]} | event
+    stem = f"{PREVIEWS}/event-{event['event']:04d}-{event['kind']}"
+    has_preview, is_playable = (row.folder / f"{stem}.jpg").exists(), row.record.is_playable
+    media = Media(
+        poster=f"{row.address}/{stem}.jpg" if has_preview else None,
+        preview=f"{row.address}/{stem}.mp4" if has_preview else None,
+        footage=footage_address(Path(event["file"]), event["offset_s"], output) if is_playable else None,
+    )
+    teach = teach_command(row.folder, has_model_file=True) if is_numbered and not row.is_purged else None
+    report = row.link and f"{row.link}#event-{event['event']}"
+    return Card(f"{camera.name}/{row.folder.name}/{event['event']}", event, name, media, teach, camera.name, report)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from anom import detector_type, load
 from anom.common import forms, guard
+from anom.common.progress import silent
 from anom.detector import Detector
 from anom.errors import InputError, InputWarning, describe
 from anom.picture.mask import read_mask
+from anom.pipeline.fitting import Fitting
 from anom.site import records
 from anom.site.cameras import Camera
 from anom.site.records import Record, digest, stamp
@@ -53,9 +55,25 @@ def _train(camera: Camera, model: Path) -> str | None:
     )
     if error and earlier and earlier.is_better_than(record):
         return f"{error}; {KEPT}"
-    detector.save(model)
+    _with_lessons_of(model, detector).save(model)
     record.write(noted_at)
     return error
+
+
+def _with_lessons_of(model: Path, detector: Detector) -> Detector:
+    """Training again must not undo what the camera was taught, unless it is now of another kind or size."""
+    try:
+        earlier, fitted = load(model).fitted_, detector.fitted_
+    except InputError:
+        return detector
+    forms_of = {
+        (own.pipeline.name, own.basis.axes, own.basis.view and own.basis.view.size) for own in (earlier, fitted)
+    }
+    if len(forms_of) > 1 or not earlier.basis.lessons:
+        return detector
+    return detector.of(
+        Fitting(fitted.pipeline, 1, silent).carry_lessons(fitted, earlier), detector.false_alarms_per_hour
+    )
 
 
 def load_camera(camera: Camera, folder: Path, n_jobs: int | None) -> Detector:
@@ -64,5 +82,5 @@ def load_camera(camera: Camera, folder: Path, n_jobs: int | None) -> Detector:
         raise InputError(f"{camera.model}: this is a {detector.name} model, not {camera.detector}")
     if camera.model and camera.mask is not None:
         masked = detector.fitted_.masked(read_mask(camera.mask))
-        detector = detector.of(masked, detector.false_alarms_per_hour)
+        detector = detector.of(masked, detector.false_alarms_per_hour).held_in(camera.model)
     return detector.set_params(n_jobs=n_jobs)

@@ -24,6 +24,9 @@ class Record:
     analysed_s: float = 0.0
     blind_s: float = 0.0
     events: list[dict[str, Any]] = field(default_factory=list)  # worst first
+    span_s: list[float] = field(default_factory=list)  # its first and last analysed moments
+    start_time: str | None = None  # the wall clock at the first
+    is_playable: bool = False  # see `SourceResult`
     files: dict[str, str] = field(default_factory=dict)  # that were read, each with its stamp
     settings: str = ""  # for a model: a digest of all that it depends on but those files
     inputs: str  # a digest of all that the work depends on

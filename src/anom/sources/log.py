@@ -11,6 +11,7 @@ from anom.common.spans import Spans
 from anom.errors import InputError, describe
 
 MAX_RECORDS = 10_000  # gaps or conditions listed for one source; the totals go on counting
+SEAM_S = 1e-3  # the starts of joined files are rounded to this
 MERGE_S = 1.0  # like conditions closer than this are one
 
 _ACCOUNTING = threading.Lock()  # decoding and analysis write from two threads
@@ -110,3 +111,30 @@ class SourceLog:
         if self.start_time is None:
             return None
         return (self.start_time + timedelta(seconds=time_s)).isoformat(timespec="milliseconds")
+
+    @property
+    def midnight_s(self) -> float:
+        """When the day of second 0 began, or 0 without a wall clock."""
+        return (
+            self.time_at(self.start_time.replace(hour=0, minute=0, second=0, microsecond=0)) if self.start_time else 0.0
+        )
+
+    @property
+    def zero_s(self) -> float:
+        """Where offsets count from. In a table of Unix times, that is its first row."""
+        return self.details.get("first_s", 0.0) if self.start_time else 0.0
+
+    def time_at(self, wall: datetime) -> float:
+        """The reverse. Without a zone, it is on the clock that the input's times are shown on."""
+        if self.start_time is None:
+            raise InputError("its wall clock is not known: give the start in seconds, or as 0:08")
+        if wall.tzinfo and self.start_time.tzinfo:
+            return (wall - self.start_time).total_seconds()
+        return (wall.replace(tzinfo=None) - self.start_time.replace(tzinfo=None)).total_seconds()
+
+    def file_at(self, time_s: float) -> tuple[str, float]:
+        """The file that holds a moment of a recording, which may be joined from several, and its time in that file."""
+        earlier = [file for file in self.details.get("files", []) if file["start_s"] <= time_s + SEAM_S]
+        if not earlier:
+            return self.source, time_s - self.zero_s
+        return earlier[-1]["source"], max(time_s - earlier[-1].get("zero_s", earlier[-1]["start_s"]), 0.0)

@@ -21,7 +21,7 @@ from anom.errors import InputError
 from anom.picture.sizes import Sizes
 from anom.picture.view import View
 from anom.pipeline.blocks import Block, concatenated
-from anom.pipeline.fitted import Basis, Fitted, Lesson
+from anom.pipeline.fitted import Basis, Fitted, Focus, Lesson
 from anom.pipeline.stages import Features, Pipeline
 from anom.pipeline.training import train
 from anom.storage import archive, format1
@@ -31,7 +31,14 @@ AXES = ("video", "picture", "map", "degrees")
 BLOCK = np.dtype(
     [("start_s", "f8"), ("end_s", "f8"), ("fresh", "?"), ("label", "i4"), ("lesson", "i4"), ("familiar", "?")]
 )
-LESSON = {"number": int, "added": str, "length_s": float, "threshold": float, "is_learnt": bool}
+LESSON: dict[str, Any] = {
+    "number": int,
+    "added": str,
+    "length_s": float,
+    "threshold": float,
+    "is_learnt": bool,
+    "focus": Focus | None,
+}
 VIEW = {
     "picture": ndarray,
     "looks": ndarray,
@@ -100,7 +107,9 @@ def _require_features(path: str | os.PathLike[str], saved: dict[str, Any], ours:
 def _read_basis(file: archive.Reader, header: dict[str, Any], kind: type[Pipeline]) -> Basis:
     pipeline = kind(ignored=file.build(ndarray | None, header["mask"]), **header["params"])
     view = None if header["view"] is None else View(**{k: file.build(t, header["view"][k]) for k, t in VIEW.items()})
-    lessons = tuple(Lesson(**{key: file.build(t, own[key]) for key, t in LESSON.items()}) for own in header["lessons"])
+    lessons = tuple(
+        Lesson(**{key: file.build(t, own.get(key)) for key, t in LESSON.items()}) for own in header["lessons"]
+    )
     sample = _unpacked(file, header["sample"], kind.features)
     basis = Basis(pipeline, view, sample, file.build(bool, header["vetted"]), lessons)
     if basis.axes not in AXES or (view is None) == (basis.axes == "video") or not (view or kind.takes_tracks):

@@ -34,6 +34,7 @@ from anom.traffic.behaviours.routes import trace_routes
 from anom.traffic.channels import BY_SCORING
 from anom.traffic.channels.base import TrafficChannel
 from anom.traffic.channels.odd_clip import UNEXPLAINED
+from anom.traffic.counting import MovementCounter
 from anom.traffic.ground import Ground, learn_ground
 from anom.traffic.model import TrafficModel, watched
 from anom.traffic.phases.clip_fit import ClipCategory, ClipModel, clip_documents, find_clip_categories
@@ -81,6 +82,8 @@ class TrafficPipeline(Pipeline):
     stretch_s = 600.0
     merge_s = 3.0
     shortest_training_s = 15.0
+    lead_in_s = VEHICLE_PAST_S
+    counts = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -132,7 +135,7 @@ class TrafficPipeline(Pipeline):
         moments = join_fragments(tokens, categories, self.links)
         usage, routes = learn_usage(moments), trace_routes(categories, grid)
         model = TrafficModel(
-            *(ground, grid, sampler, categories, routes, learn_movements(moments), usage, None, None),
+            *(ground, grid, sampler, categories, routes, learn_movements(moments, north_up), usage, None, None),
             *(timeline.length_s, north_up, is_video, extent, {}),
         )
         if self.scoring == "tracks":
@@ -182,6 +185,9 @@ class TrafficPipeline(Pipeline):
             return TrafficScorer(model, self.ignored, partial(assess_vehicles, model, self.links), 1.0, VEHICLE_PAST_S)
         assess = partial(assess_clips, model, self.links, self.clip_s)
         return TrafficScorer(model, self.ignored, assess, self.clip_s, CLIP_PAST_S)
+
+    def tally(self, model: TrafficModel) -> MovementCounter:
+        return MovementCounter(model, self.ignored, self.links)
 
     def moves(self, block: Block) -> bool:
         return matching.anything_travels(block.arrays["points"], from_video=block.axes == "video")

@@ -8,7 +8,7 @@ from anom.common.arrays import normalised
 from anom.pipeline.sketch import Sketch, Stroke
 from anom.traffic.model import TrafficModel
 from anom.traffic.phases.cycle import PARTS
-from anom.traffic.phases.model import Phases
+from anom.traffic.phases.model import FULL_CONFLICT, Phases
 
 LEAST_ROUTE, LEAST_IN_PHASE = 0.02, 0.15  # of the boldest route, for another to be drawn
 BACKGROUND_SHARE = 0.7  # of a route's mean use, that is taken off its use in a phase
@@ -26,33 +26,38 @@ def sketch_model(model: TrafficModel) -> list[Sketch]:
         ]
         return Sketch(group, title, model.extent, tuple(strokes), model.north_up, model.ground.farthest_row)
 
-    title = f"{len(model.categories)} behaviour categories; dots are places to wait"
+    title = "The ways that traffic takes; dots are places to wait"
     sketches = [
-        _movements(model) if len(model.movements.counts) else sketch("Routes", title, model.shares, LEAST_ROUTE)
+        _movements(model) if len(model.movements.arms.ends) else sketch("Routes", title, model.shares, LEAST_ROUTE)
     ]
     if model.phases:
+        group = f"The lights: a cycle of about {model.phases.cycle_s:.0f} s, in this order"
         for number, (weights, seconds) in enumerate(_phases(model, model.phases), 1):
             sketches.append(
-                sketch(
-                    "Phases, in their usual order", f"Phase {number}: about {seconds:.0f} s", weights, LEAST_IN_PHASE
-                )
+                sketch(group, f"Phase {number}: about {seconds:.0f} s of each cycle", weights, LEAST_IN_PHASE)
             )
     for kind, category in enumerate(model.clips.categories if model.clips else (), 1):
         for number, weights in enumerate(category.topics.word_topic[:-1].T, 1):
-            sketches.append(sketch("Global topics", f"Clip category {kind}, topic {number}", weights, LEAST_IN_PHASE))
+            sketches.append(
+                sketch("What happens together", f"Kind of clip {kind}, pattern {number}", weights, LEAST_IN_PHASE)
+            )
     return sketches
 
 
 def _movements(model: TrafficModel) -> Sketch:
-    movements = model.movements
-    weights = np.sqrt(movements.counts / movements.counts.max()).tolist()
-    strokes = tuple(map(Stroke, model.pictured(movements.paths), weights))
-    title = f"{phrases.counted(len(strokes), 'movement')}, each as its most typical vehicle drove it"
-    return Sketch("Routes", title, model.extent, strokes, model.north_up, model.ground.farthest_row)
+    arms = model.movements.arms
+    weights, ends = np.sqrt(arms.counts / arms.counts.max()).tolist(), map(tuple, arms.names[arms.ends].tolist())
+    labels = (f"{count:,}" for count in arms.counts)
+    strokes = tuple(map(Stroke, model.pictured(arms.paths), weights, ends, labels, arms.lines.tolist()))
+    places = tuple(
+        (str(name), x, y) for name, (x, y) in zip(arms.names, model.pictured(arms.places).tolist(), strict=True)
+    )
+    title = f"{phrases.counted(len(strokes), 'movement')}, with how many made each in training"
+    return Sketch("Routes", title, model.extent, strokes, model.north_up, model.ground.farthest_row, places)
 
 
 def _phases(model: TrafficModel, phases: Phases) -> list[tuple[ndarray, float]]:
-    """Each phase's weight of each moving category, and its usual length, following the likeliest order."""
+    """Each phase's weight of each moving category, and its time in a cycle, following the likeliest order."""
     cycle = phases.cycles[0]
     phase_of = np.eye(len(cycle.occupancy) // PARTS).repeat(PARTS, 0)
     time_in = cycle.occupancy[:, None] * phase_of
@@ -64,7 +69,11 @@ def _phases(model: TrafficModel, phases: Phases) -> list[tuple[ndarray, float]]:
     order = [int(time_in.sum(0).argmax())]
     while len(order) < len(changes):
         order.append(max(set(range(len(changes))) - set(order), key=lambda phase: changes[order[-1], phase]))
-    seconds = time_in.sum(0) / np.maximum(changes.sum(1), 1 / model.trained_s)
-    if (time_in.sum(0) > MAIN_PHASE).sum() < 2 or model.trained_s < LEAST_CYCLES * seconds.sum():
+    seconds = phases.cycle_s * normalised(time_in.sum(0))
+    if (
+        (time_in.sum(0) > MAIN_PHASE).sum() < 2
+        or phases.n_cycles < LEAST_CYCLES
+        or phases.conflict.max() < FULL_CONFLICT
+    ):
         return []  # a road without lights, or too little footage to have seen the phases recur
     return [(weights[:, phase], float(seconds[phase])) for phase in order if time_in[:, phase].sum() > LEAST_PHASE]

@@ -80,7 +80,7 @@ class MoverChannel(CrowdChannel):
         seen = crowd.seen
         own, (x, y) = slice(seen.offsets[window], seen.offsets[window + 1]), (seen.place[subject] * CELL).tolist()
         verdict = self.explain(Moment(crowd, own, finding.blame, subject))
-        blobs = Blobs(seen.pixel_boxes[own].copy(), seen.cuboids["peak_force"][own].astype(float), verdict.blamed)
+        blobs = Blobs(seen.pixel_boxes[own].copy(), verdict.blamed)
         since_s = float(seen.windows["end_s"][window] - (0 if finding.lasted_s is None else finding.lasted_s[subject]))
         cause = Cause(time_s, x, y, blobs.blamed_box, verdict.kind, verdict.reason, since_s, blobs=blobs)
         return replace(cause, grown_from=verdict.grown_from, is_plain=verdict.is_plain)

@@ -13,7 +13,7 @@ from numpy import ndarray
 
 from anom.alarms.events import Event
 from anom.errors import InputError, describe
-from anom.outputs.drawing.annotation import annotated, draw_arrow
+from anom.outputs.drawing.annotation import annotated, draw_arrow, draw_bystanders
 from anom.outputs.drawing.canvas import Canvas
 from anom.pipeline.result import Analysis, SourceResult
 from anom.pipeline.sketch import Sketch
@@ -32,6 +32,7 @@ class Scenery:
     footage: Footage | None
     still: ndarray | None  # shown where there is no footage
     routes: Sketch
+    bystanders: ndarray  # drawn where there is no footage
     clock_s: float = 0.0  # the source's time at the footage's second 0
 
     def pictures(
@@ -49,7 +50,7 @@ class Scenery:
                 shown = self._map(width)
             elif not (fresh or coming) and self.footage and not self.footage.live and time_s > event.end_s:
                 return  # the footage has ended
-            yield annotated(shown, event, time_s, self.canvas, caption)
+            yield annotated(self._peopled(shown, time_s), event, time_s, self.canvas, caption)
 
     def _footage(self, start_s: float, end_s: float, fps: int, width: int) -> Iterator[tuple[float, ndarray]]:
         # Footage that has gone or broken since it was analysed must not cost the whole report.
@@ -57,6 +58,12 @@ class Scenery:
             if self.footage:
                 for time_s, picture in self.footage.pictures(start_s - self.clock_s, end_s - self.clock_s, fps, width):
                     yield time_s + self.clock_s, picture
+
+    def _peopled(self, picture: ndarray, time_s: float) -> ndarray:
+        if self.footage:
+            return picture
+        draw_bystanders(peopled := picture.copy(), self.bystanders, time_s, self.canvas)
+        return peopled
 
     def _sized(self, picture: ndarray, width: int) -> ndarray:
         return cv2.resize(
@@ -93,14 +100,19 @@ def sceneries(result: Analysis, backdrop: Backdrop) -> list[Scenery]:
         if not isinstance(source.recording, TrackTable):
             still = cv2.cvtColor(view.picture, cv2.COLOR_GRAY2RGB) if view else None
             return Scenery(
-                Canvas((0, 0, *source.log.size) if source.log.size else routes.extent), source.recording, still, routes
+                Canvas((0, 0, *source.log.size) if source.log.size else routes.extent),
+                source.recording,
+                still,
+                routes,
+                source.bystanders,
             )
         canvas = Canvas(routes.extent, routes.north_up, result.fitted.basis.axes == "degrees")
         if picture is None:
-            return Scenery(canvas.padded(), None, None, routes)
+            return Scenery(canvas.padded(), None, None, routes, source.bystanders)
         if not routes.north_up:
             canvas = Canvas((0, 0, picture.shape[1], picture.shape[0]))
         on_wall_clock = source.log.start_time is not None and len(source.rows) > 0
-        return Scenery(canvas, video, picture, routes, float(source.rows["start_s"][0]) if on_wall_clock else 0.0)
+        clock_s = float(source.rows["start_s"][0]) if on_wall_clock else 0.0
+        return Scenery(canvas, video, picture, routes, source.bystanders, clock_s)
 
     return [scenery(source) for source in result.sources]

@@ -16,6 +16,7 @@ from anom.outputs.drawing.encoding import jpeg
 from anom.pipeline.sketch import Sketch
 
 WIDTH = 400  # of every drawing, in its own units
+MARGIN, LABEL_ROOM = 11, 20  # for a place's name, and between two labels
 
 
 @cache
@@ -28,12 +29,14 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"duration": phrases.duration, "counted": phrases.counted, "clock": phrases.clock}
+    environment.filters["rarity"] = phrases.rarity
+    environment.globals["width"] = WIDTH
     environment.filters["words"] = lambda name: name.replace("_", " ")
     return environment
 
 
 def render(template: str, **content: Any) -> str:
-    return _environment().get_template(template).render(width=WIDTH, **content)
+    return _environment().get_template(template).render(**content)
 
 
 def data_url(media_type: str, content: bytes) -> str:
@@ -48,22 +51,41 @@ def svg_path(pixels: ndarray) -> str:
 
 
 def drawn(sketch: Sketch, canvas: Canvas) -> dict[str, Any]:
+    height = canvas.height(WIDTH)
+    paths = [canvas.pixels(stroke.points, WIDTH) for stroke in sketch.strokes]
     strokes = [
-        {"path": svg_path(canvas.pixels(s.points, WIDTH)), "weight": round(s.weight, 2), "dot": len(s.points) == 1}
-        for s in sketch.strokes
+        {"path": svg_path(path), "weight": round(own.weight, 2), "dot": len(path) == 1, "name": " to ".join(own.ends)}
+        for own, path in zip(sketch.strokes, paths, strict=True)
     ]
+    named = canvas.pixels(np.array([at for _, *at in sketch.places]), WIDTH).clip(
+        MARGIN, (WIDTH - MARGIN, height - MARGIN)
+    )
     far = 0 if sketch.farthest_row is None else canvas.pixels(np.array([[0, sketch.farthest_row]]), WIDTH)[0, 1]
     return {
         "title": sketch.title,
         "far": round(max(far, 0), 1),
-        "height": canvas.height(WIDTH),
+        "height": height,
         "strokes": strokes,
+        "places": [(name, *at) for (name, *_), at in zip(sketch.places, named.round(1).tolist(), strict=True)],
+        "labels": _labels(sketch, paths, list(named @ (1, 1j))),
         "north_up": canvas.north_up,
     }
 
 
+def _labels(sketch: Sketch, paths: list[ndarray], taken: list[complex]) -> list[tuple[str, float, float]]:
+    """Each on its own path: where that is plainly no other, or as near to there as the other labels leave room."""
+    labels = []
+    for stroke, path in sorted(zip(sketch.strokes, paths, strict=True), key=lambda own: np.ptp(own[1], axis=0).max()):
+        if stroke.label:
+            points = path @ (1, 1j)
+            room = np.abs(points[:, None] - np.array(taken)).min(1, initial=LABEL_ROOM)
+            taken.append(at := points[(LABEL_ROOM * room - np.abs(points - points[stroke.label_at])).argmax()])
+            labels.append((stroke.label, round(at.real, 1), round(at.imag, 1)))
+    return labels
+
+
 def learnt(sketches: list[Sketch], view: ndarray | None, canvas: Canvas | None = None) -> dict[str, Any]:
-    """For the template `learnt.html`. `view` is a picture of all of `canvas`, or else of the sketches' extent."""
+    """For the template `drawings.html`. `view` is a picture of all of `canvas`, or else of the sketches' extent."""
     canvas = canvas or Canvas(sketches[0].extent, sketches[0].north_up)
     canvas = canvas.padded() if view is None else canvas
     groups = [(name, [drawn(s, canvas) for s in group]) for name, group in groupby(sketches, lambda s: s.group)]

@@ -1,41 +1,60 @@
 """A source's scores over time, laid out for the report. Positions are percentages."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from anom.common import phrases
 from anom.common.arrays import group_max
 from anom.pipeline.result import SourceResult
-from anom.sources.log import SourceLog
 
 BELOW, ABOVE = 4.5, 4.0  # the scores shown around the threshold
 TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
-MOST_BANDS = 300
+MOST_BANDS, MOST_TICKS = 300, 7
+LAST_TICK = 0.9  # of the axis, so that its label fits
 
 
-def time_label(log: SourceLog, time_s: float, dated: bool = False) -> str:
-    wall = log.wall_time(time_s)
-    return wall[0 if dated else 11 : 19].replace("T", " ") if wall else phrases.clock(time_s)
+@dataclass(frozen=True)
+class Axis:
+    first_s: float
+    length_s: float
+
+    @classmethod
+    def over(cls, times_s: Sequence[float]) -> Self:
+        return cls(min(times_s), max(max(times_s) - min(times_s), 1e-3))
+
+    def band(self, start_s: float, end_s: float) -> dict[str, Any]:
+        return {
+            "left": round(100 * max(start_s - self.first_s, 0) / self.length_s, 5),
+            "width": round(100 * (end_s - start_s) / self.length_s, 5),
+        }
+
+    def ticks(self, label: Callable[[float], str], zero_s: float = 0.0) -> list[dict[str, Any]]:
+        """At round times from `zero_s`."""
+        days = 86400 * (self.length_s // (MOST_TICKS * 86400) + 1)
+        step_s = next((step for step in TICKS_S if self.length_s / step <= MOST_TICKS), days)
+        first_s = zero_s + np.ceil((self.first_s - zero_s) / step_s) * step_s
+        times_s = np.arange(first_s, self.first_s + LAST_TICK * self.length_s, step_s).tolist()
+        return [self.band(at, at) | {"label": label(at)} for at in times_s]
 
 
-def timeline(source: SourceResult, threshold: float, ranks: list[int], n_columns: int) -> dict[str, Any] | None:
-    """`ranks` has each event's place in the report. None if nothing was read."""
+def timeline(source: SourceResult, threshold: float, n_columns: int) -> dict[str, Any] | None:
+    """None if nothing was read."""
     rows, log = source.rows, source.log
     stretches = [*log.gaps, *log.conditions]
     times = [*rows["start_s"][:1], *rows["end_s"][-1:], *(t for s in stretches for t in (s.start_s, s.end_s))]
     if not times:
         return None
-    first, length = min(times), max(max(times) - min(times), 1e-3)
+    axis = Axis.over(times)
 
-    def band(start_s: float, end_s: float) -> dict[str, float]:
-        return {
-            "left": round(100 * max(start_s - first, 0) / length, 3),
-            "width": round(100 * (end_s - start_s) / length, 3),
-        }
+    def label(time_s: float) -> str:
+        wall = log.wall_time(time_s + 1e-3)
+        return (wall[5:10] if wall[11:19] == "00:00:00" else wall[11:19]) if wall else phrases.clock(time_s)
 
     # A column shows its worst row, so that no peak is lost however long the source is.
-    edges = first + length * np.arange(n_columns) / n_columns
+    edges = axis.first_s + axis.length_s * np.arange(n_columns) / n_columns
     columns = group_max(np.searchsorted(edges, rows["start_s"], "right") - 1, rows["score"], n_columns, -np.inf)
     if len(rows):
         covering = np.searchsorted(rows["start_s"], edges, "right") - 1
@@ -44,21 +63,14 @@ def timeline(source: SourceResult, threshold: float, ranks: list[int], n_columns
     heights = np.clip((columns - threshold + BELOW) / (BELOW + ABOVE), 0.02, 1)
     tops = np.where(np.isfinite(columns), np.round(100 - 100 * heights), 100).astype(int)
     changes = np.flatnonzero(np.diff(tops, prepend=100))
-    step_s = next((step for step in TICKS_S if length / step <= 6), 86400 * (length // 432_000 + 1))
     return {
         "columns": n_columns,
         "path": "M0 100" + "".join(f"H{x}V{tops[x]}" for x in changes) + f"H{n_columns}V100Z",
         "threshold": round(100 * ABOVE / (BELOW + ABOVE), 1),
-        "events": [
-            band(event.start_s, event.end_s) | {"rank": rank, "kind": event.kind}
-            for event, rank in zip(source.events, ranks, strict=True)
-        ],
+        "events": [axis.band(event.start_s, event.end_s) | {"id": event.number} for event in source.events],
         "bands": [
-            band(s.start_s, s.end_s) | {"kind": s.kind, "gap": s in log.gaps, "at": time_label(log, s.start_s)}
+            axis.band(s.start_s, s.end_s) | {"kind": s.kind, "gap": s in log.gaps, "at": label(s.start_s)}
             for s in sorted(stretches, key=lambda s: s.start_s - s.end_s)[:MOST_BANDS]
         ],
-        "ticks": [
-            band(at, at) | {"label": time_label(log, at, dated=False)}
-            for at in np.arange(np.ceil(first / step_s) * step_s, first + 0.93 * length, step_s).tolist()
-        ],
+        "ticks": axis.ticks(label, log.midnight_s),
     }

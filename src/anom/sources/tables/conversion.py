@@ -25,8 +25,8 @@ def detections_of(sheets: list[Sheet], given: Rules, fps: float | None, log: Sou
     sheet = _joined(sheets)
     rules, ids = given.over(sheet.rules), labels(sheet.table["id"])
     time_s = seconds(sheet, ids.codes, rules.unit, fps or sheet.fps, log)
-    if len(sheets) > 1 and log.start_time is None:
-        time_s = dials.end_to_end(np.split(time_s, np.cumsum([len(part.table) for part in sheets[:-1]])))
+    if len(sheets) > 1:
+        time_s = _on_one_clock(sheets, time_s, log)
     if "case" in sheet.roles:
         _refuse_separate_cases(sheet, time_s)
     x, y, size = positions(sheet, rules.box)
@@ -44,6 +44,20 @@ def _joined(sheets: list[Sheet]) -> Sheet:
     if len(sheets) == 1:
         return sheets[0]
     return replace(sheets[0], table=pd.concat([sheet.table for sheet in sheets], ignore_index=True))
+
+
+def _on_one_clock(sheets: list[Sheet], time_s: ndarray, log: SourceLog) -> ndarray:
+    """The log gets each file's first time, and where its own second 0 lies."""
+    seams = np.cumsum([len(part.table) for part in sheets[:-1]])
+    joined_s = time_s if log.start_time else dials.end_to_end(np.split(time_s, seams))
+    files = []
+    for sheet, own_s, placed_s in zip(sheets, np.split(time_s, seams), np.split(joined_s, seams), strict=True):
+        if sheet.source and np.isfinite(own_s).any():
+            start_s = float(np.nanmin(placed_s))
+            zero_s = start_s if log.start_time else start_s - float(np.nanmin(own_s))
+            files.append({"source": sheet.source, "start_s": start_s, "zero_s": zero_s})
+    log.details["files"] = sorted(files, key=lambda file: file["start_s"])
+    return joined_s
 
 
 def _refuse_separate_cases(sheet: Sheet, time_s: ndarray) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 VEHICLE, PEDESTRIAN, CYCLIST = range(3)
+USER_NAMES = "vehicle", "pedestrian", "cyclist"
 EARTH_RADIUS_M = 6_378_137.0
 NO_ID = {"", "-1", "nan", "None", "<NA>", "NA", "null"}
 LARGEST = 1e12  # time or coordinate

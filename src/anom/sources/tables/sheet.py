@@ -16,6 +16,7 @@ class Sheet:
     header: list[str]  # all of the input's columns
     rules: Rules  # what the layout itself settles
     fps: float | None = None
+    source: str = ""  # its file, if it has one
 
     @classmethod
     def of(cls, layout: str, table: pd.DataFrame, roles: dict[str, str], header: list[str], **rules: str) -> Self:

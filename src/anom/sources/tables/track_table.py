@@ -82,7 +82,7 @@ class TrackTable:
         if not len(clean):
             raise InputError("every position is a placeholder, such as 0,0")
         self._record(len(read), clean)
-        return clean[slice(*np.searchsorted(clean.time_s, self.options.span(clean.time_s[0])))]
+        return clean[slice(*np.searchsorted(clean.time_s, self.options.span(self.log, clean.time_s[0])))]
 
     def _record(self, n_rows: int, clean: Detections) -> None:
         self.log.duration_s = float(clean.time_s[-1] - clean.time_s[0])

@@ -49,10 +49,10 @@ class Video:
 
     def frames(self, sampler: Sampler) -> Iterator[Frame]:
         """Frames for analysis. Damaged stretches are left out, and logged."""
-        start_s, end_s = self.options.span()
         with self._opened(self.options.fps, sampler) as (decoder, container, stream):
             self.endless, self.end_s, self.log.duration_s = decoder.endless, 0.0, decoder.stated_s
             self._describe(container, stream)
+            start_s, end_s = self.options.span(self.log)
             if self.endless and end_s == math.inf:
                 raise InputError("a camera never ends: give --duration, or use watch")
             with closing(decoder.frames(start_s)) as decoded:
@@ -76,7 +76,7 @@ class Video:
         self, decoded: Iterator[tuple[float, Any] | None], decoder: Decoder, sampler: Sampler
     ) -> Iterator[tuple[float, Any]]:
         """Those that are not smeared, up to the end of the stretch. The time between them is logged."""
-        (start_s, end_s), clock = self.options.span(), decoder.clock
+        (start_s, end_s), clock = self.options.span(self.log), decoder.clock
         damaged_s: float | None = None
         restarts = 0
         for timed in decoded:
@@ -122,7 +122,7 @@ class Video:
 
     def _add_gap(self, kind: str, start_s: float, end_s: float) -> bool:
         """Whether any of it lies in the stretch that was asked for."""
-        first_s, last_s = self.options.span()
+        first_s, last_s = self.options.span(self.log)
         start_s, end_s = max(start_s, first_s), min(end_s, last_s)
         if start_s < end_s:
             self.log.add_gap(kind, start_s, end_s)
@@ -145,7 +145,7 @@ class Video:
             self._fail("damaged", f"damaged: {total_s:.1f} s could not be decoded")
 
     def _check_ending(self, decoder: Decoder, damaged_s: float | None) -> None:
-        clock, asked_s = decoder.clock, self.options.span()[1]
+        clock, asked_s = decoder.clock, self.options.span(self.log)[1]
         if decoder.n_fruitless > MOST_HELD_BACK:
             damaged_s = self.end_s if damaged_s is None else damaged_s
             self.end_s += decoder.n_fruitless * clock.period_s

@@ -42,10 +42,10 @@ class VideoSeries:
         self._recent: deque[tuple[float, ndarray]] = deque()  # the times and smallest pictures of the latest frames
 
     def frames(self, sampler: Sampler) -> Iterator[Frame]:
-        start_s, end_s = self.options.span()
         self.log.details["files"] = []
         for part in self.parts:
             for frame in self._frames_of(part, sampler):
+                start_s, end_s = self.options.span(self.log)  # the first file gives the wall clock
                 if frame.time_s >= end_s:
                     return
                 if frame.time_s >= start_s:
@@ -83,7 +83,12 @@ class VideoSeries:
             self._recent.popleft()
 
     def _place(self, part: Video, first: Frame | None) -> float:
-        """The time of the part's second 0."""
+        """The time of the part's second 0, which is noted at once, for the events that begin in it."""
+        self._starts.append(offset_s := self._start_of(part, first))
+        self.log.details["files"].append({"source": part.log.source, "start_s": round(offset_s, 3)})
+        return offset_s
+
+    def _start_of(self, part: Video, first: Frame | None) -> float:
         if not self._starts:
             self.log.start_time = part.log.start_time
         if not (self.log.start_time and part.log.start_time):
@@ -116,18 +121,16 @@ class VideoSeries:
         return best[0] if difference(best) < max(CLEARLY_CLOSER * difference(latest), NOISE_LEVELS) else None
 
     def _add_gap(self, kind: str, start_s: float, end_s: float) -> None:
-        first_s, last_s = self.options.span()
+        first_s, last_s = self.options.span(self.log)
         if end_s >= first_s and start_s < last_s:
             self.log.add_gap(kind, max(start_s, first_s), min(end_s, last_s))
 
     def _absorb(self, part: Video, offset_s: float) -> None:
-        self._starts.append(offset_s)
         for gap in part.log.gaps:
             if offset_s + gap.end_s >= self.end_s:  # else the file before has covered it
                 self._add_gap(gap.kind, max(offset_s + gap.start_s, self.end_s), offset_s + gap.end_s)
         own_end_s = max([part.end_s, *(gap.end_s for gap in part.log.gaps)])
         self.end_s = self.log.duration_s = max(self.end_s, offset_s + own_end_s)
-        self.log.details["files"].append({"source": part.log.source, "start_s": round(offset_s, 3)})
         self.log.decode_errors += part.log.decode_errors
         self.log.notes += [f"{part.log.source}: {note}" for note in part.log.notes]
         if part.log.error:

@@ -44,7 +44,7 @@ class Stills:
         if self.options.fps is None:
             raise InputError("pictures carry no times: give their rate with --fps")
         self.log.fps, self.log.duration_s = self.options.fps, len(self.items) / self.options.fps
-        for time_s, item in self._timed(*self.options.span()):
+        for time_s, item in self._timed(*self.options.span(self.log)):
             self.end_s = time_s + 1 / self.options.fps
             if not sampler.wants(time_s):
                 continue

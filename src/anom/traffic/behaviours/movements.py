@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from anom.common.arrays import as_pairs, require_shape, run_ends
+from anom.common.arrays import require_shape, run_ends
+from anom.traffic.behaviours.arms import N_POINTS, Arms, learn_arms
 from anom.traffic.words.moments import Moments
 from anom.traffic.words.tokens import Tokens
 
@@ -16,7 +17,6 @@ MOST_GATES, LEAST_USERS, LEAST_SHARE = 16, 3, 0.01  # of each sort; and of the j
 MOST_JOURNEYS = 1500  # from which gates are found
 MOST_TOKENS, TRACED_AT_ONCE = 1500, 500  # of a journey; and journeys
 SUPPORT_SIGMA = 1.2  # cells
-N_POINTS = 24  # of a path
 
 
 @dataclass(frozen=True)
@@ -25,20 +25,15 @@ class Movements:
 
     entry_headings: ndarray  # (n_entries,), in radians
     support: ndarray  # (n_words, n_entries): how many vehicles from each entry produced each word
-    gates: ndarray  # (n_movements, 2): each one's entry and exit
-    counts: ndarray  # (n_movements,)
-    paths: ndarray  # (n_movements, N_POINTS, 2): the path of each one's most typical vehicle
+    arms: Arms
 
     def __post_init__(self) -> None:
         require_shape(self.entry_headings, None)
         require_shape(self.support, None, len(self.entry_headings))
-        require_shape(self.counts, None)
-        require_shape(self.gates, len(self.counts), 2)
-        require_shape(self.paths, len(self.counts), N_POINTS, 2)
 
 
-def learn_movements(moments: Moments) -> Movements:
-    tokens, grid, vehicle = moments.tokens, moments.tokens.grid, _vehicles(moments.previous)
+def learn_movements(moments: Moments, north_up: bool) -> Movements:
+    tokens, grid, vehicle = moments.tokens, moments.tokens.grid, moments.vehicles
     journeys, lengths = _journeys(moments, vehicle)
     is_whole = lengths >= WHOLE_LENGTH * grid.side
     entry, headings = _gates(tokens, [journey[:HEADING_TOKENS] for journey in journeys], is_whole)
@@ -52,18 +47,11 @@ def learn_movements(moments: Moments) -> Movements:
     pairs = np.column_stack([entry, exit_])
     gates, counts = np.unique(pairs[(pairs >= 0).all(1)], axis=0, return_counts=True)
     gates, counts = gates[counts >= LEAST_USERS], counts[counts >= LEAST_USERS]
-    members = ([journeys[index] for index in np.flatnonzero((pairs == own).all(1))] for own in gates)
+    members = [[journeys[index] for index in np.flatnonzero((pairs == own).all(1))] for own in gates]
+    users = np.array([tokens.motion.user[own[0][0]] for own in members], int)
     paths = np.array([_typical_path(tokens, own) for own in members], complex).reshape(-1, N_POINTS)
     smoothed = grid.smoothed(support, SUPPORT_SIGMA) if len(headings) else support
-    return Movements(headings, smoothed, gates, counts, as_pairs(paths))
-
-
-def _vehicles(previous: ndarray) -> ndarray:
-    """For each token, its vehicle's first."""
-    first = np.where(previous < 0, np.arange(len(previous)), previous)
-    for _ in range(len(previous).bit_length()):
-        first = first[first]
-    return first
+    return Movements(headings, smoothed, learn_arms(gates, users, counts, paths, grid.cell, north_up))
 
 
 def _journeys(moments: Moments, vehicle: ndarray) -> tuple[list[ndarray], ndarray]:

@@ -12,6 +12,7 @@ from anom.alarms.evidence import Cause, Drive
 from anom.common import phrases
 from anom.common.arrays import as_pairs, require_shape
 from anom.common.phrases import seen_in
+from anom.traffic.behaviours.arms import nearest_points
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
 from anom.traffic.words.moments import Moments
@@ -21,6 +22,7 @@ PATH_S, MOST_PATH_POINTS = 20.0, 110  # of an offender's past that is shown
 HEADING_TOKENS = 5  # over which its heading is taken
 OFFENCE_S = 1.5  # by which an offence precedes its evidence
 BOX_CELLS = 3.0  # the side of its box
+FLOW_CELLS, BUSY_CELLS = 6.0, 0.2  # within which a path is shown beside it; and its lead for e times the traffic
 UNSEEN = 0.3  # vehicles: what a word that was never seen counts for
 USED_SHARE = 0.2  # of the usual traffic, that any permitted movement could be expected to have
 PLAIN_QUANTILE = 0.7  # of the places that traffic uses: a plain offence passes through one as telling as that
@@ -29,7 +31,7 @@ PLAIN_QUANTILE = 0.7  # of the places that traffic uses: a plain offence passes 
 class Verdict(NamedTuple):
     kind: str
     reason: str
-    flows: list[int]  # the categories to show beside the offender
+    flows: list[ndarray]  # paths, (n, 2), of the traffic to show beside the offender
     since_s: float
     others: "tuple[Offender, ...]" = ()  # who are named too
     is_only_new: bool = False  # see `Cause`
@@ -56,10 +58,19 @@ class Offender:
         (path,) = moments.token_trails(moments.last[moment : moment + 1], PATH_S, MOST_PATH_POINTS)
         return cls(situation.model, situation.tokens, path[path >= 0])
 
-    def way(self, vector: complex | None = None) -> str:
-        """Such as "left to right", for its own heading unless another is given."""
+    def way(self, vector: complex | None = None, at: complex | None = None) -> str:
+        """Such as "left to right", as the picture shows it: for its own heading and place, unless others are given."""
         vector = self.heading if vector is None else vector
-        return phrases.direction(vector.real, vector.imag, self.model.north_up)
+        at = self.tokens.motion.place[self.path[:HEADING_TOKENS]].mean() if at is None else at
+        step = self.model.grid.cell / 2 * np.exp(1j * np.angle(vector))
+        before, after = self.model.pictured(as_pairs(at + np.array([-step, step])))
+        dx, dy = (after - before).tolist()
+        return phrases.direction(dx, dy, self.model.north_up)
+
+    def way_of(self, tokens: ndarray) -> str:
+        """That of any vehicle, over a few of its tokens."""
+        motion = self.tokens.motion
+        return self.way(complex(motion.velocity[tokens].sum()), complex(motion.place[tokens].mean()))
 
     @property
     def last_heading(self) -> complex:
@@ -74,12 +85,21 @@ class Offender:
     def earliest_within(self, span_s: float = OFFENCE_S) -> float:
         return float(self.times_s[self.times_s > self.times_s[0] - span_s][-1])
 
-    def usual_flow(self) -> list[int]:
-        """The category that uses its cell most, whatever the heading."""
+    def usual_heading(self) -> complex:
+        """The way that most traffic goes through its cell."""
         grid = self.model.grid
-        first = grid.cell_of(self.tokens.word[self.path[0]]) * grid.words_per_cell
-        use = self.model.categories.word_topic[first : first + grid.n_headings].sum(0) * self.model.shares
-        return [int(use.argmax())]
+        support = support_by_cell(self.model)[grid.cell_of(self.tokens.word[self.path[0]])]
+        return complex(np.exp(2j * np.pi * support.argmax() / grid.n_headings))
+
+    def usual_flow(self, heading: complex | None = None) -> list[ndarray]:
+        """The learnt path that passes nearest to it with that heading, or else with the usual one there."""
+        arms, cell = self.model.movements.arms, self.model.grid.cell
+        paths = arms.paths if len(arms.paths) else self.model.routes
+        place = self.tokens.motion.place[self.path[:1]] / cell
+        heading = self.usual_heading() if heading is None else heading
+        (apart,), _ = nearest_points(place, np.array([heading]), paths @ (1, 1j) / cell)
+        weights = np.log(arms.counts) if len(arms.paths) else 0  # of paths that share a lane, the busiest
+        return [paths[(apart - BUSY_CELLS * weights).argmin()]] if apart.min() < FLOW_CELLS else []
 
     def cause(self, verdict: Verdict, names: dict[int, str]) -> Cause:
         """`names` has the input's own id for each track number."""
@@ -99,9 +119,7 @@ class Offender:
             tracks=tracks,
             is_identified=not self.model.is_video,
             is_only_new=verdict.is_only_new,
-            drive=Drive(
-                as_pairs(motion.position[self.path[::-1]]), self.times_s[::-1], tuple(self.model.routes[verdict.flows])
-            ),
+            drive=Drive(as_pairs(motion.position[self.path[::-1]]), self.times_s[::-1], tuple(verdict.flows)),
         )
 
 

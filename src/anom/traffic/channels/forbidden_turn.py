@@ -80,16 +80,16 @@ class ForbiddenTurn(VehicleChannel):
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         tokens = situation.tokens
         travelled = offender.path[tokens.travelling[offender.path]][: int(U_TURN_S * TICKS_PER_S)]
-        pieces = np.array_split(tokens.motion.velocity[travelled], max(len(travelled) // HEADING_TOKENS, 1))
-        headings = np.array([piece.sum() for piece in pieces])
-        turns = headings * offender.heading.conjugate()
+        pieces = np.array_split(travelled, max(len(travelled) // HEADING_TOKENS, 1))
+        turns = np.array([tokens.motion.velocity[piece].sum() for piece in pieces]) * offender.heading.conjugate()
         cosines = turns.real / np.abs(turns).clip(1e-30)
-        is_u_turn = bool(cosines.min() < U_TURN_COSINE)
-        ways = f"from going {offender.way(complex(headings[cosines.argmin()]))} to going {offender.way()}"
-        reason = f"{'made a U-turn' if is_u_turn else 'turned'} {ways}; all but never seen in {offender.training}"
-        return Verdict(
-            self.kind, reason, offender.usual_flow(), offender.earliest_within(TURN_S), is_only_new=not is_u_turn
-        )
+        is_u_turn, now = bool(cosines.min() < U_TURN_COSINE), offender.way()
+        before = offender.way_of(pieces[cosines.argmin()]) if len(travelled) else now
+        act = f"{'made a U-turn' if is_u_turn else 'turned'} from going {before} to going {now}"
+        if before == now:  # the turn was slight or out of sight, and it is known by where it came in
+            act = f"went {now} here, after coming in from elsewhere"
+        reason = f"{act}; all but never seen in {offender.training}"
+        return Verdict(self.kind, reason, [], offender.earliest_within(TURN_S), is_only_new=not is_u_turn)
 
 
 def _rarity_of_route(situation: Situation) -> ndarray:

@@ -79,10 +79,8 @@ class Jam(VehicleChannel):
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         tokens, moments = situation.tokens, situation.moments
         now = moments.last[moments.second == moments.second[moment]]
-        flows = offender.usual_flow()
-        route = situation.model.routes[flows[0]]
-        heading = offender.heading if tokens.travelling[offender.path].any() else complex(*(route[-1] - route[0]))
+        heading = offender.heading if tokens.travelling[offender.path[0]] else offender.usual_heading()
         alike = now[(tokens.motion.velocity[now] * heading.conjugate()).real >= 0]
         pace = np.median(situation.local_pace[np.append(alike, moments.last[moment])])
         reason = f"traffic going {offender.way(heading)} slowed to {pace:.0%} of its usual speed there"
-        return Verdict(self.kind, reason, flows, offender.earliest_within(self.span_s))
+        return Verdict(self.kind, reason, offender.usual_flow(heading), offender.earliest_within(self.span_s))

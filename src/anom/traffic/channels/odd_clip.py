@@ -58,7 +58,7 @@ class OddClip(TrafficChannel):
         offender, now_s = Offender(model, named.tokens, path), float(motion.time_s[path[0]])
         if not removed:
             return offender, Verdict(UNEXPLAINED, "no few movements explain this odd clip", [], now_s)
-        way = offender.way(complex(motion.velocity[path].sum()))
+        way = offender.way_of(path)
         reason = f"moved {way}, which does not fit the rest of its {named.clip_s:g} s clip"
         others = [int(word) for word in words if word not in removed and word < len(model.categories)]
-        return offender, Verdict(self.kind, reason, others[:MOST_FLOWS], now_s)
+        return offender, Verdict(self.kind, reason, list(model.routes[others[:MOST_FLOWS]]), now_s)

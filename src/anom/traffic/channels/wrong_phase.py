@@ -7,9 +7,10 @@ from numpy import ndarray
 
 from anom.alarms.channel import Prior
 from anom.common import phrases
-from anom.common.arrays import weighted_quantile
+from anom.common.arrays import as_pairs, weighted_quantile
 from anom.common.phrases import seen_in
 from anom.traffic.channels.base import (
+    HEADING_TOKENS,
     PLAIN_QUANTILE,
     Offender,
     VehicleChannel,
@@ -17,13 +18,15 @@ from anom.traffic.channels.base import (
 )
 from anom.traffic.channels.situation import Situation
 from anom.traffic.model import TrafficModel
+from anom.traffic.phases.model import FULL_CONFLICT
+from anom.traffic.tracking.points import TICKS_PER_S
 
 MOST_CREDIT = 0.3  # nats a second, for moving in one's own phase
 WARM_UP_S, LEAST_INFORMED = 15.0, 0.3
 MEANWHILE_S = 2  # before the offence, in which other vehicles count as crossing
-CROSSING_PACE, CROSSING_ANGLE = 0.4, np.pi / 4
-MOST_FLOWS = 2  # shown
-FULL_CONFLICT, LEAST_CROSSING = 0.5, 0.01  # see `Phases.conflict`; and the share of traffic that must have it
+CROSSING_PACE, CROSSING_ANGLE = 0.4, np.pi / 4  # and how far from a right angle
+MOST_FLOWS, SHOWN_S = 2, 3.0  # vehicles that are shown crossing, and how much of their past
+LEAST_CROSSING = 0.01  # the share of traffic that must be in full conflict
 LEAST_CYCLES, ADVISED_CYCLES = 8, 10
 
 
@@ -59,24 +62,25 @@ class WrongPhase(VehicleChannel):
         return super().measure(situation) * np.clip(situation.watched_s / WARM_UP_S, LEAST_INFORMED, 1)
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
-        flows, way = _crossing_flows(situation, moment, offender), offender.way()
-        if flows:
-            route = situation.model.routes[flows[0]]
-            other = offender.way(complex(*(route[-1] - route[0])))
-            reason = f"moved {way} while traffic ran {other}; all but never seen together in {offender.training}"
+        crossing, drives = _crossing(situation, moment, offender), situation.drives[offender.path[0]]
+        act = f"{'ran a red light' if drives else 'crossed against the lights'}, going {offender.way()}"
+        if crossing:
+            reason = f"{act} while traffic crossed {offender.way_of(crossing[0][:HEADING_TOKENS])}"
         else:
-            reason = f"moved {way} at a point in the cycle when this way was still in {offender.training}"
+            reason = f"probably {act}: at this point in the cycle, that way stood still in {offender.training}"
+        flows = [as_pairs(situation.tokens.motion.position[path[::-1]]) for path in crossing]
         return Verdict(self.kind, reason, flows, offender.earliest_within())
 
 
-def _crossing_flows(situation: Situation, moment: int, offender: Offender) -> list[int]:
-    """The categories of the nearest other vehicles that were on the move in another direction."""
+def _crossing(situation: Situation, moment: int, offender: Offender) -> list[ndarray]:
+    """The latest tokens, latest first, of the nearest other vehicles that were crossing its way in the junction."""
     moments, motion = situation.moments, situation.tokens.motion
     ago_s = moments.second[moment] - moments.second
-    meanwhile = np.flatnonzero((ago_s >= 0) & (ago_s <= MEANWHILE_S) & (situation.category >= 0))
-    last = moments.last[meanwhile]
-    others = np.abs(np.angle(motion.velocity[last] * offender.heading.conjugate())) > CROSSING_ANGLE
-    others &= (situation.tokens.pace[last] > CROSSING_PACE) & ~np.isin(motion.track[last], motion.track[offender.path])
-    nearest_first = np.argsort(np.abs(motion.place[last[others]] - motion.place[offender.path[0]]), kind="stable")
-    categories = dict.fromkeys(situation.category[meanwhile[others][nearest_first]].tolist())
-    return [index for index in categories if np.ptp(situation.model.routes[index], axis=0).any()][:MOST_FLOWS]
+    last = moments.last[(ago_s >= 0) & (ago_s <= MEANWHILE_S)]
+    turn = np.abs(np.angle(motion.velocity[last] * offender.heading.conjugate()))
+    others = (np.abs(turn - np.pi / 2) < CROSSING_ANGLE) & (situation.tokens.pace[last] > CROSSING_PACE)
+    others &= situation.crossing[last] > FULL_CONFLICT
+    others &= moments.vehicles[last] != moments.vehicles[offender.path[0]]
+    last = last[others][np.argsort(np.abs(motion.place[last[others]] - motion.place[offender.path[0]]), kind="stable")]
+    one_each = np.sort(np.unique(moments.vehicles[last], return_index=True)[1])[:MOST_FLOWS]
+    return [path[path >= 0] for path in moments.token_trails(last[one_each], SHOWN_S, int(SHOWN_S * TICKS_PER_S))]

@@ -68,10 +68,10 @@ class WrongWay(VehicleChannel):
         return situation.moments.worst_stretch(self.surprise(situation), self.span_s)
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
-        reason = f"moved {offender.way()} where traffic runs {offender.way(-offender.heading)}"
+        reason = f"drove {offender.way()} where traffic runs {offender.way(-offender.heading)}"
         recent = offender.path[offender.times_s > offender.times_s[0] - self.span_s]
         began = (self.surprise(situation) * situation.moments.token_s)[recent].cumsum().argmax()
-        return Verdict(self.kind, reason, offender.usual_flow(), float(offender.times_s[began]))
+        return Verdict(self.kind, reason, offender.usual_flow(-offender.heading), float(offender.times_s[began]))
 
 
 def _odds(along: ndarray) -> ndarray:

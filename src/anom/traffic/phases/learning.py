@@ -21,7 +21,7 @@ PHASE_COUNTS, PHASE_GAIN = (2, 3, 4, 5, 6, 8), 0.03  # tried in turn, while each
 N_SWEEPS = 100
 PHASE_CLIP_S = 3
 N_CYCLES = 3
-CYCLE_RANGE_S, N_PERIODS = (35.0, 240.0), 100  # the lengths of a cycle of lights that are tried
+CYCLE_RANGE_S, N_PERIODS = (35.0, 240.0), 250  # the lengths of a cycle of lights that are tried
 PIECE_S = 600  # over which the lights are taken to keep time
 LIFT_SIGMA, CONFLICT_SIGMA = 0.7, 1.5  # cells
 CONFLICT_HEADING_SIGMA = 0.1  # headings
@@ -70,11 +70,12 @@ def learn_phases(
         cycles.append(cycle)
         lifts.append(_lifts(moments, states[second], cycle.occupancy))
     conflict = _conflict(moments.tokens.grid, support)
-    return Phases(vocabulary, tuple(cycles), tuple(lifts), conflict, _count_cycles(moments, conflict))
+    cycle_s = _cycle_s(moments, conflict)
+    return Phases(vocabulary, tuple(cycles), tuple(lifts), conflict, int(len(present) / cycle_s), cycle_s)
 
 
-def _count_cycles(moments: Moments, conflict: ndarray) -> int:
-    """The time seen, over the period at which the junction passes from one road to the one across it and back.
+def _cycle_s(moments: Moments, conflict: ndarray) -> float:
+    """The period at which the junction passes from one road to the one across it and back.
 
     It needs no fitted phases, which too few cycles would not give.
     """
@@ -86,7 +87,7 @@ def _count_cycles(moments: Moments, conflict: ndarray) -> int:
     periods_s = np.geomspace(*CYCLE_RANGE_S, N_PERIODS)
     waves = np.exp(2j * np.pi * np.arange(PIECE_S) / periods_s[:, None])
     pieces = np.pad(balance - balance.mean(), (0, -len(balance) % PIECE_S)).reshape(-1, PIECE_S)
-    return int(len(balance) / periods_s[(np.abs(pieces @ waves.T) ** 2).sum(0).argmax()])
+    return float(periods_s[(np.abs(pieces @ waves.T) ** 2).sum(0).argmax()])
 
 
 def _lifts(moments: Moments, states: ndarray, occupancy: ndarray) -> ndarray:

@@ -11,6 +11,7 @@ from anom.traffic.phases.vocabulary import PhaseVocabulary
 from anom.traffic.words.moments import Moments
 
 LEAST_CROSSING = 0.2  # for a vehicle to count as within the junction
+FULL_CONFLICT = 0.5  # see `Phases.conflict`
 OWN_MOMENTS = 3  # that one vehicle can have in two seconds, across a link
 WORST_LOG = -12.0  # nats below the likeliest state
 
@@ -24,6 +25,7 @@ class Phases:
     lifts: tuple[ndarray, ...]  # for each cycle, (n_words, n_states): a motion word's rate in a state over its mean
     conflict: ndarray  # (n_words,): up to 1 where other flows cross this one, which is where lights matter
     n_cycles: int  # how often the crossing flows took turns in training
+    cycle_s: float  # the usual time from one turn to its next
 
     def __post_init__(self) -> None:
         require_shape(self.conflict, None)

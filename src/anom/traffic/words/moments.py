@@ -1,6 +1,7 @@
 """Each vehicle, second by second, with a way back through its past."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy import ndarray
@@ -45,6 +46,14 @@ class Moments:
 
     def __len__(self) -> int:
         return len(self.last)
+
+    @cached_property
+    def vehicles(self) -> ndarray:
+        """For each token, its vehicle's first."""
+        first = np.where(self.previous < 0, np.arange(len(self.previous)), self.previous)
+        for _ in range(len(first).bit_length()):
+            first = first[first]
+        return first
 
     @property
     def passes(self) -> ndarray:

@@ -1,11 +1,13 @@
 """Which layout an input has."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from anom.sources.log import printable_name
 from anom.sources.tables.columns import TEXT_ROLES, assign_roles
 from anom.sources.tables.layouts import headerless, levelx, ottrk, parquet, sumo, ultralytics, vehicle_rows
 from anom.sources.tables.layouts.files import format_of, naming_damage
@@ -32,7 +34,7 @@ def read_sheets(parts: list[Any], named: dict[str, str]) -> Iterator[Sheet]:
             else:
                 sheet = _read_dataframe(part, named)
         if sheet is not None:
-            yield sheet
+            yield replace(sheet, source=printable_name(str(part))) if isinstance(part, Path) else sheet
 
 
 def _read_dataframe(table: pd.DataFrame, named: dict[str, str]) -> Sheet | None:
