@@ -18,6 +18,7 @@ from anom.synthetic.junction import junction_pictures, junction_tracks
 from anom.synthetic.walkway import walkway
 
 pytest.register_assert_rewrite("support", "servers")
+pytest_plugins = ["browsers"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -11,6 +11,7 @@ from anom.alarms.channel import Prior
 from anom.alarms.evidence import Cause, Evidence, Reading, Scores
 from anom.alarms.tracking import EventRules, EventTracker
 from anom.pipeline.judging import judge
+from anom.sources.log import SourceLog
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import junction_tracks
 from anom.synthetic.walkway import walkway
@@ -25,7 +26,7 @@ def evidence_of(values, explain=None):
 def test_hysteresis_and_merging_make_one_event_of_one_incident():
     scores = np.array([-3, -0.5, 0.2, -0.5, 2, -3, 0.1, -3, -3, -3, -0.5, 1, -3.0])
     evidence = evidence_of(scores, lambda row, _: Cause(row + 0.5, row, 0, (0, 0, 1, 1), "running", "", row))
-    tracker = EventTracker("a", EventRules(0, 2, 1, {}), lambda time_s: None)
+    tracker = EventTracker(SourceLog("a"), EventRules(0, 2, 1, {}))
     rows, updates = judge(evidence, Scores(("any",), scores[None]), tracker)
     events = [update.event for update in updates + tracker.close() if update.state == "end"]
     assert [(e.start_s, e.raised_s, e.end_s, e.peak_s, e.x) for e in events] == [

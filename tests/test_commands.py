@@ -16,7 +16,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and l
 def test_fit_detect_evaluate_and_info(crowd_model, clean_video, tmp_path):
     model, out = tmp_path / "m.anom", tmp_path / "out"
     fitted = run("fit", "crowd", crowd_model.with_name("normal.mp4"), "--duration", 40, "-o", model)
-    assert " s of left-out footage" in fitted.stderr
+    assert " s of footage with movement" in fitted.stderr
     detected = run("detect", model, clean_video, "-o", out, "--clips")
     assert (detected.returncode, detected.stdout) == (0, "")
     assert "running" in detected.stderr

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -45,8 +46,9 @@ def test_driving_across_the_grass_is_off_route(traffic):
 
 def test_a_red_light_run_is_explained_by_the_traffic_that_it_crossed(traffic, clean_table):
     reason = traffic.detect(clean_table).events[-1].reason
-    assert "while traffic ran" in reason
-    assert "15 min of training" in reason
+    assert re.fullmatch(
+        "ran a red light, going (left|right) to \\w+ while traffic crossed (top|bottom) to \\w+", reason
+    )
 
 
 def test_left_hand_traffic_with_actuated_lights_and_broken_tracks_in_metres():

@@ -22,6 +22,7 @@ def run_and_save(
     """Analyse, write whatever could be analysed, show the top events, and give the exit status."""
     from anom.outputs.drawing.scenery import read_backdrop
     from anom.outputs.result import IncompleteError, output_files
+    from anom.storage.scanned import place_for_scanned_model
 
     if backdrop:
         read_backdrop(backdrop)  # fail before the long part
@@ -39,6 +40,8 @@ def run_and_save(
             result.save(output, report=not no_report, clips=clips, backdrop=backdrop)
     if any(source.log.analysed_s or not source.log.error for source in result.sources):
         show_result(result, output / ("events.csv" if no_report else "report.html"))
+        if result.keep_model:
+            say(f"The model is kept in {place_for_scanned_model(output)}")
     complain(*result.errors)
     return int(bool(result.errors))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Protocol
 
+NOTABLE = 0.4  # of a unit vector
 _PICTURE = ("right", "bottom right", "bottom", "bottom left", "left", "top left", "top", "top right")
 _MAP = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 
@@ -17,6 +18,13 @@ def direction(dx: float, dy: float, north_up: bool = False) -> str:
     index = nearest_main if abs(eighths - nearest_main) < 0.7 else round(eighths)
     names = _MAP if north_up else _PICTURE
     return f"{names[(index + 4) % 8]} to {names[index % 8]}"
+
+
+def slanted_direction(across: float, nearer: float) -> str:
+    """Such as "near left to far right". Both are shares of its speed: across the picture, and towards the camera."""
+    depths = ("far", "near")[:: 1 if nearer > 0 else -1] if abs(nearer) > NOTABLE else ("", "")
+    sides = ("left", "right")[:: 1 if across > 0 else -1] if abs(across) > NOTABLE or not depths[0] else ("", "")
+    return " to ".join(f"{depth} {side}".strip() for depth, side in zip(depths, sides, strict=True))
 
 
 def region(across: float, down: float) -> str:

@@ -16,7 +16,8 @@ from anom.outputs.drawing.encoding import jpeg
 from anom.pipeline.sketch import Sketch
 
 WIDTH = 400  # of every drawing, in its own units
-MARGIN, LABEL_ROOM = 11, 20  # for a place's name, and between two labels
+MARGIN = 11  # for a place's name
+LABEL_WIDTH, LABEL_HEIGHT = 46, 12
 
 
 @cache
@@ -78,9 +79,10 @@ def _labels(sketch: Sketch, paths: list[ndarray], taken: list[complex]) -> list[
     for stroke, path in sorted(zip(sketch.strokes, paths, strict=True), key=lambda own: np.ptp(own[1], axis=0).max()):
         if stroke.label:
             points = path @ (1, 1j)
-            room = np.abs(points[:, None] - np.array(taken)).min(1, initial=LABEL_ROOM)
-            taken.append(at := points[(LABEL_ROOM * room - np.abs(points - points[stroke.label_at])).argmax()])
-            labels.append((stroke.label, round(at.real, 1), round(at.imag, 1)))
+            apart = points[:, None] - np.array(taken)
+            room = np.maximum(np.abs(apart.real) / LABEL_WIDTH, np.abs(apart.imag) / LABEL_HEIGHT).min(1, initial=1)
+            taken.append(at := points[(WIDTH * room - np.abs(points - points[stroke.label_at])).argmax()])
+            labels.append((f"{'→'.join(stroke.ends)} {stroke.label}", round(at.real, 1), round(at.imag, 1)))
     return labels
 
 

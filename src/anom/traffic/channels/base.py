@@ -1,5 +1,6 @@
 """What the traffic channels share: their form, and the way from a surprising moment to its vehicle."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from typing import ClassVar, NamedTuple, Self
@@ -22,7 +23,8 @@ PATH_S, MOST_PATH_POINTS = 20.0, 110  # of an offender's past that is shown
 HEADING_TOKENS = 5  # over which its heading is taken
 OFFENCE_S = 1.5  # by which an offence precedes its evidence
 BOX_CELLS = 3.0  # the side of its box
-FLOW_CELLS, BUSY_CELLS = 6.0, 0.2  # within which a path is shown beside it; and its lead for e times the traffic
+FLOW_CELLS, BUSY_CELLS = 4.5, 0.2  # within which a path is shown beside it; and its lead for e times the traffic
+SLANTED = 1.5  # see `Ground.stretch`
 UNSEEN = 0.3  # vehicles: what a word that was never seen counts for
 USED_SHARE = 0.2  # of the usual traffic, that any permitted movement could be expected to have
 PLAIN_QUANTILE = 0.7  # of the places that traffic uses: a plain offence passes through one as telling as that
@@ -65,6 +67,8 @@ class Offender:
         step = self.model.grid.cell / 2 * np.exp(1j * np.angle(vector))
         before, after = self.model.pictured(as_pairs(at + np.array([-step, step])))
         dx, dy = (after - before).tolist()
+        if self.model.ground.stretch > SLANTED:  # there, roads that cross may both look nearly level
+            return phrases.slanted_direction(dx / max(math.hypot(dx, dy), 1e-12), step.imag / abs(step))
         return phrases.direction(dx, dy, self.model.north_up)
 
     def way_of(self, tokens: ndarray) -> str:

@@ -94,4 +94,5 @@ class Collision(VehicleChannel):
         others = [Offender.at(situation, int(pairs[own[abruptness[own].argmax()], 1]))] if len(own) else []
         ways = " and one going ".join(each.way(each.last_heading) for each in (offender, *others))
         reason = f"a vehicle going {ways} met, stopped abruptly, and stood for {DURATION}"
-        return Verdict(self.kind, reason, offender.usual_flow(), offender.stood_since_s, tuple(others))
+        paths = [as_pairs(situation.tokens.motion.position[other.path[::-1]]) for other in others]
+        return Verdict(self.kind, reason, paths, offender.stood_since_s, tuple(others))

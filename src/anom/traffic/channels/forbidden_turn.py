@@ -37,7 +37,7 @@ ORIGIN_SHARE, KNOWN_ORIGIN = 0.15, 3.0  # of the main entry's vehicles at a plac
 SEEN_WORTH = 4.0  # vehicles that each one seen counts for: a movement may be permitted and yet rare
 STRAIGHT_ON = 0.8  # the cosine between two headings
 LATELY_S = 3.0  # a route counts for this long after a turn, so that the event lies there and not at the picture's edge
-U_TURN_COSINE, U_TURN_S = -0.6, 10.0  # between its headings, and the driving that a wide one takes
+U_TURN_COSINE = -0.6  # between its headings
 
 
 @dataclass(frozen=True)
@@ -79,15 +79,16 @@ class ForbiddenTurn(VehicleChannel):
 
     def explain(self, situation: Situation, moment: int, offender: Offender) -> Verdict:
         tokens = situation.tokens
-        travelled = offender.path[tokens.travelling[offender.path]][: int(U_TURN_S * TICKS_PER_S)]
+        travelled = offender.path[~tokens.standing[offender.path]]
         pieces = np.array_split(travelled, max(len(travelled) // HEADING_TOKENS, 1))
         turns = np.array([tokens.motion.velocity[piece].sum() for piece in pieces]) * offender.heading.conjugate()
         cosines = turns.real / np.abs(turns).clip(1e-30)
         is_u_turn, now = bool(cosines.min() < U_TURN_COSINE), offender.way()
         before = offender.way_of(pieces[cosines.argmin()]) if len(travelled) else now
-        act = f"{'made a U-turn' if is_u_turn else 'turned'} from going {before} to going {now}"
+        goes_back = is_u_turn or before.split(" to ") == now.split(" to ")[::-1]
+        act = f"{'made a U-turn' if goes_back else 'turned'}: it went {before}, and then {now}"
         if before == now:  # the turn was slight or out of sight, and it is known by where it came in
-            act = f"went {now} here, after coming in from elsewhere"
+            act = f"went {now}, which is not where traffic from its side goes"
         reason = f"{act}; all but never seen in {offender.training}"
         return Verdict(self.kind, reason, [], offender.earliest_within(TURN_S), is_only_new=not is_u_turn)
 

@@ -8,7 +8,7 @@ const cardsById = new Map(cards.map((card) => [card.dataset.id, card]));
 const player = document.querySelector("#player");
 const stage = player.querySelector("video");
 const teaching = document.querySelector("#teaching");
-const marks = all(".mark");
+const marks = all(".timeline .mark");
 
 // What the reader has chosen is kept in the address, so that it outlives a reload and can be shared.
 let state = new URLSearchParams();
@@ -58,15 +58,17 @@ function tick(card, isFalse) {
   render();
 }
 
+const passing = (filters) =>
+  cards.filter((card) => filters.every((name) => !state.get(name) || card.dataset[name] === state.get(name)));
+
 function render() {
   remember();
-  const filters = FILTERS.filter((name) => state.get(name));
   const direction = { time: 1, latest: -1 }[state.get("order")] ?? 0;
-  matching = cards.filter((card) => filters.every((name) => card.dataset[name] === state.get(name)));
+  matching = passing(FILTERS);
   matching.sort((a, b) => direction * (a.dataset.order - b.dataset.order));
   renderFilters();
   renderCards();
-  renderTimelines(filters.length > 0);
+  renderTimelines(FILTERS.some((name) => state.get(name)));
   renderPlayer();
   renderTeaching();
 }
@@ -74,6 +76,9 @@ function render() {
 function renderFilters() {
   for (const chip of all(".filters [data-kind]")) chip.ariaPressed = chip.dataset.kind === (state.get("kind") ?? "");
   for (const select of all(".filters select")) select.value = state.get(select.name) ?? "";
+  // Of hundreds of files, only those that the other choices leave are offered.
+  const files = new Set(passing(FILTERS.filter((name) => name !== "file")).map((card) => card.dataset.file));
+  for (const option of all("[name=file] option:not(:first-child)")) option.hidden = !files.has(option.value);
 }
 
 function renderCards() {
@@ -113,7 +118,11 @@ function unload(video) {
 function renderTimelines(isFiltered) {
   const ids = new Set(matching.map((card) => card.dataset.id));
   for (const mark of marks) mark.hidden = !ids.has(mark.dataset.id);
-  for (const source of all(".source")) source.hidden = isFiltered && !source.querySelector(".mark:not([hidden])");
+  for (const source of all(".source")) {
+    const count = all(".mark:not([hidden])", source).length;
+    source.hidden = isFiltered && !count;
+    source.querySelector(".of").textContent = isFiltered ? `${count} of ` : "";
+  }
   document.body.classList.toggle("filtered", isFiltered);
   // A chosen day fills the width of each timeline that knows the date.
   const dayStart = Date.parse(state.get("day")) / 1000;
