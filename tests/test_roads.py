@@ -123,7 +123,7 @@ def test_a_turn_that_training_holds_once_is_learnt_and_a_u_turn_is_not():
 def test_a_slow_u_turn_is_called_one(traffic):
     events = traffic.detect(drive((0, "u_turn"), 5, 1, speed=3.5)).events
     (reason,) = (event.reason for event in events if event.kind == "forbidden_turn")
-    assert reason.startswith("made a U-turn from going left to right to going right to left")
+    assert reason.startswith("made a U-turn: it went left to right, and then right to left")
 
 
 def test_short_drives_against_the_flow_in_training_do_not_hide_a_long_one():

@@ -1,5 +1,4 @@
 import itertools
-import re
 
 import numpy as np
 import pandas as pd
@@ -46,9 +45,10 @@ def test_driving_across_the_grass_is_off_route(traffic):
 
 def test_a_red_light_run_is_explained_by_the_traffic_that_it_crossed(traffic, clean_table):
     reason = traffic.detect(clean_table).events[-1].reason
-    assert re.fullmatch(
-        "ran a red light, going (left|right) to \\w+ while traffic crossed (top|bottom) to \\w+", reason
-    )
+    assert reason == "ran a red light, going top to bottom while traffic crossed left to right"
+    drive = traffic.detect(clean_table).events[-1].peak_cause.drive
+    (_, down), (right, _) = (path[-1] - path[0] for path in (drive.path, drive.flows[0]))
+    assert min(down, right) > 10, "and so it is drawn"
 
 
 def test_left_hand_traffic_with_actuated_lights_and_broken_tracks_in_metres():

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -64,10 +64,13 @@ class SavedResult:
         try:
             with naming_damage():
                 text = TextTable.of(path, first_lines(path))
+                text = replace(text, header=[name.casefold() for name in text.header])
                 if missing := {"kind", *NUMBERS}.difference(text.header):
                     raise InputError(f"it has no column {min(missing)}")
                 table = text.read(["kind", *NUMBERS], ["kind"])
-                table = table.assign(**{name: numbers(table[name], name) for name in NUMBERS}).dropna()
+                table = table.assign(**{name: numbers(table[name], name) for name in NUMBERS}).dropna(subset="event")
+                if len(bad := table[~np.isfinite(table[NUMBERS]).all(axis=1) | table.kind.isna()]):
+                    raise InputError(f"event {bad.event.iloc[0]:g} lacks its kind, a time or its place")
         except (InputError, OSError) as error:
             raise InputError(f"{path}: {describe(error)}") from None
         return {int(row["event"]): row for row in table.to_dict("records")}
@@ -85,5 +88,5 @@ class SavedResult:
             if not path.exists():
                 raise InputError(f"event {number}: its input, {file['source']}, is not there to be read again")
         stretch = {"start": start_s - zero_s, "duration": end_s - start_s, "join": "files" in source}
-        focus = Focus(event["kind"].strip(), event["peak_s"] - zero_s, event["x"], event["y"])
+        focus = Focus(event["kind"].strip().casefold(), event["peak_s"] - zero_s, event["x"], event["y"])
         return Excerpt(number, paths, self.summary["reading"] | stretch, focus)
