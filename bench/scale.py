@@ -83,7 +83,7 @@ def report(work):
     with sync_playwright() as playwright:
         tab, began = playwright.chromium.launch(executable_path=program("chromium")).new_page(), time.perf_counter()
         tab.goto(page.as_uri())
-        n_previews, seconds = tab.locator("video").count(), time.perf_counter() - began
+        n_previews, seconds = page.read_text().count("data-preview="), time.perf_counter() - began
         print(f"{n_previews} previews, {page.stat().st_size / 1e6:.1f} MB, open in {seconds:.1f} s")
 
 

@@ -6,6 +6,7 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pickle
+import signal
 import time
 
 import pandas as pd
@@ -19,6 +20,8 @@ from anom.synthetic.walkway import walkway
 
 pytest.register_assert_rewrite("support", "servers")
 pytest_plugins = ["browsers"]
+# A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -27,6 +27,13 @@ def ffmpeg(*arguments):
     subprocess.run([program("ffmpeg"), "-v", "error", "-y", "-nostdin", *map(str, arguments)], check=True)
 
 
+def cut_in_two(video, at_s, folder):
+    """Into 0.mp4 and 1.mp4, as a recorder would."""
+    ffmpeg(
+        "-i", video, "-c", "copy", "-f", "segment", "-segment_times", at_s, "-reset_timestamps", 1, folder / "%d.mp4"
+    )
+
+
 def run(*arguments, cwd=".", **settings):
     """The command line. Only what needs a process of its own gets one, since starting takes longer than most tests."""
     arguments = list(map(str, arguments))

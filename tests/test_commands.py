@@ -22,7 +22,8 @@ def test_fit_detect_evaluate_and_info(crowd_model, clean_video, tmp_path):
     assert "running" in detected.stderr
     assert list(pd.read_csv(out / "scores.csv")) == ["source", "start_s", "end_s", "score", "alarm"]
     assert " ".join(pd.read_csv(out / "events.csv")) == (
-        "source start_s end_s raised_s peak_s score x y x0 y0 x1 y1 track_ids kind reason start_time event file offset_s"
+        "source start_s end_s raised_s peak_s score x y x0 y0 x1 y1 track_ids kind reason start_time"
+        " event file offset_s"
     )
     assert json.loads((out / "summary.json").read_text())["sources"][0]["analysed_s"] == pytest.approx(14, abs=0.1)
     with av.open(out / "clips" / "event-0001-running.mp4") as clip:

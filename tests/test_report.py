@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browsers import BROWSERS, DESKTOP, SCREENS, in_player, shown, until_video
-from support import ffmpeg, run
+from support import cut_in_two, run
 
 import anom
 from anom.synthetic.common import Incident, film
@@ -112,19 +112,7 @@ def test_ticks_are_dropped_when_another_run_takes_the_page(traffic, clean_table,
 
 
 def test_a_joined_recording_names_the_file_that_holds_the_event(crowd, clean_video, tmp_path, visit):
-    ffmpeg(
-        "-i",
-        clean_video,
-        "-c",
-        "copy",
-        "-f",
-        "segment",
-        "-segment_time",
-        7,
-        "-reset_timestamps",
-        1,
-        tmp_path / "%d.mp4",
-    )
+    cut_in_two(clean_video, 7, tmp_path)
     (event,) = (joined := crowd.detect([tmp_path / "0.mp4", tmp_path / "1.mp4"], join=True)).events
     assert (event.file, event.offset_s) == (str(tmp_path / "1.mp4"), pytest.approx(event.start_s - 7))
     joined.save(tmp_path / "out")

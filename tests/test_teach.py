@@ -4,7 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from support import ffmpeg, run
+from support import cut_in_two, run
 
 import anom
 from anom import InputError
@@ -77,19 +77,7 @@ def test_what_cannot_be_taught_is_told_and_changes_nothing(detected, gone, event
 
 
 def test_an_event_in_the_second_of_two_joined_files_is_taught(crowd, clean_video, tmp_path):
-    ffmpeg(
-        "-i",
-        clean_video,
-        "-c",
-        "copy",
-        "-f",
-        "segment",
-        "-segment_time",
-        7,
-        "-reset_timestamps",
-        1,
-        tmp_path / "%d.mp4",
-    )
+    cut_in_two(clean_video, 7, tmp_path)
     crowd.detect(tmp_path / "?.mp4", join=True).save(tmp_path / "out", report=False)
     assert not crowd.teach(tmp_path / "out", 1).detect(tmp_path / "?.mp4", join=True).events
 
