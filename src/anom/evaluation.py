@@ -23,6 +23,7 @@ from anom.sources.tables.layouts.text import TextTable, first_lines
 from anom.sources.tables.values import numbers
 
 MOST_WINDOWS = 50_000_000
+INSTANT_S = 0.01  # what a label of a single frame, which ends as it starts, is taken to last
 LABEL_COLUMNS = {
     "file": ["file"],
     "start_s": ["starts"],
@@ -49,9 +50,10 @@ def read_labels(path: Path) -> pd.DataFrame:
             table = _label_columns(path).dropna(how="all").reindex(columns=list(LABEL_COLUMNS))
         labels = pd.DataFrame({name: table[name].astype("string").fillna("").str.strip() for name in ("file", "kind")})
         labels["start_s"], labels["end_s"] = (numbers(table[name], name) for name in ("start_s", "end_s"))
-        if len(bad := labels[~(labels.start_s < labels.end_s) | (labels.file == "")]):
-            raise InputError(f"label {bad.index[0] + 1} needs a file, and a start before its end")
-        return labels.assign(kind=[_kind_of(text) for text in labels.kind])
+        if len(bad := labels[~(labels.start_s <= labels.end_s) | (labels.file == "")]):
+            raise InputError(f"label {bad.index[0] + 1} needs a file, and a start that is not after its end")
+        end_s = labels.end_s.where(labels.end_s > labels.start_s, labels.start_s + INSTANT_S)
+        return labels.assign(end_s=end_s, kind=[_kind_of(text) for text in labels.kind])
     except (InputError, OSError) as error:
         raise InputError(f"{path}: {describe(error)}") from None
 
