@@ -11,9 +11,18 @@ from anom.synthetic.junction import FPS
 from anom.synthetic.pole import pole_pictures
 from anom.synthetic.walkway import walkway
 
+CROWD_INCIDENTS = {
+    "fast_mover": 10,
+    "counter_flow": 30,
+    "intrusion": 58,
+    "odd_shape": 90,
+    "fall": 115,
+    "left_object": 160,
+    "running": 210,
+}
 # How to draw each scene, the seconds of normal and of eventful footage, and what is planted when.
 SCENES: dict[str, tuple[Callable[..., Iterator[ndarray]], int, int, dict[str, int]]] = {
-    "crowd": (walkway, 180, 110, {"fast_mover": 10, "counter_flow": 30, "intrusion": 58, "running": 95}),
+    "crowd": (walkway, 180, 220, CROWD_INCIDENTS),
     "traffic": (pole_pictures, 720, 280, {"red_light": 30, "wrong_way": 90, "u_turn": 140, "stalled": 200}),
 }
 LABELS = forms.Form(
