@@ -172,6 +172,11 @@ def test_a_queue_makes_no_place_to_wait_in_the_oncoming_lane():
         events = detector.detect(pd.DataFrame({"time_s": time_s, "id": 1, "x": x, "y": y})).events
         assert [event.kind for event in events] == kinds
 
+    # A tracker hands the id of one that leaves to one that comes to wait.
+    x = np.concatenate([np.arange(240, 0, -6), way])
+    handed_on = pd.DataFrame({"time_s": 0.2 * np.arange(len(x)), "id": 1, "x": x, "y": 2.5 * (np.arange(len(x)) < 40)})
+    assert "stalled" not in {event.kind for event in detector.detect(handed_on).events}
+
 
 def test_a_fast_red_light_run_is_as_plain_as_one_at_the_usual_speed(traffic):
     others = pd.DataFrame(junction_tracks(90, seed=5))

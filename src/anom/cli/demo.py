@@ -15,7 +15,7 @@ from anom.common import forms, guard, phrases
 def command(output: Path) -> int:
     """Make footage of a walkway and a junction, learn each, and find the incidents that were planted."""
     from anom.outputs.result import output_files
-    from anom.synthetic.demo import SCENES, make_footage
+    from anom.synthetic.demo import SCENES, is_found, make_footage
 
     all_found = True
     for kind in SCENES:
@@ -32,7 +32,7 @@ def command(output: Path) -> int:
             result = detector.detect(eventful, progress=progress)
             result.save(folder)
         show_result(result, folder / "report.html")
-        found = sum(any(e.start_s < i.end_s and i.start_s < e.end_s for e in result.events) for i in planted)
+        found = sum(is_found(incident, result.events) for incident in planted)
         say(f"Found {found} of {phrases.counted(len(planted), 'planted incident')}.", "")
         all_found &= found == len(planted)
     return int(not all_found)

@@ -1,10 +1,11 @@
 """The demo's footage."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from numpy import ndarray
 
+from anom.alarms.events import Event
 from anom.common import forms, guard
 from anom.synthetic.common import Incident, film
 from anom.synthetic.junction import FPS
@@ -23,8 +24,9 @@ CROWD_INCIDENTS = {
 # How to draw each scene, the seconds of normal and of eventful footage, and what is planted when.
 SCENES: dict[str, tuple[Callable[..., Iterator[ndarray]], int, int, dict[str, int]]] = {
     "crowd": (walkway, 180, 220, CROWD_INCIDENTS),
-    "traffic": (pole_pictures, 720, 280, {"red_light": 30, "wrong_way": 90, "u_turn": 140, "stalled": 200}),
+    "traffic": (pole_pictures, 720, 240, {"red_light": 40, "wrong_way": 90, "u_turn": 150, "stalled": 200}),
 }
+REPORTED_AS = {"red_light": "wrong_phase", "u_turn": "forbidden_turn"}  # the rest keep their names
 LABELS = forms.Form(
     "the demo's labels", rb"\Afile,start_s,end_s,kind\s+eventful\.mp4,\d+\.\d,\d+\.\d,(fast_mover|red_light)\s"
 )
@@ -39,3 +41,9 @@ def make_footage(kind: str, folder: Path) -> tuple[Path, Path, list[Incident]]:
     rows = [f"{eventful.name},{incident.start_s:.1f},{incident.end_s:.1f},{incident.kind}\n" for incident in planted]
     guard.write_text(folder / "labels.csv", LABELS, "file,start_s,end_s,kind\n" + "".join(rows))
     return normal, eventful, planted
+
+
+def is_found(incident: Incident, events: Sequence[Event]) -> bool:
+    """By an event of its own kind, so that a false alarm at that time does not count."""
+    kind = REPORTED_AS.get(incident.kind, incident.kind)
+    return any(own.kind == kind and own.start_s < incident.end_s and incident.start_s < own.end_s for own in events)

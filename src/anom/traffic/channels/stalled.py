@@ -32,7 +32,7 @@ PRIOR_STOPS, PRIOR_PASSING = 0.1, 1.0  # vehicles added to those that stopped, a
 MOST_CREDIT = 0.5  # nats a second, for waiting where others do
 QUEUED_SHARE = 0.3  # of a vehicle's value, that one ahead of it needs to take the blame
 ONCOMING_COSINE = -0.5
-ARRIVAL_S, LEAST_ARRIVAL = 45.0, 4.0  # the way that a vehicle came is taken over this time, if it came so many cells
+ARRIVAL_S, LEAST_ARRIVAL = 45.0, 4.0  # the way that a vehicle came is that of its last so many cells, within this time
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,13 @@ class Stalled(VehicleChannel):
 
 
 def _arrivals(moments: Moments) -> ndarray:
-    """For each token, the heading by which its vehicle came there, or the one after the last if that is unknown."""
+    """For each token, the heading by which its vehicle came there, or the one after the last if that is unknown.
+
+    Only the last stretch counts: before it the vehicle may have turned, or its track have been another's.
+    """
     grid, position = moments.tokens.grid, moments.tokens.motion.position[moments.last]
-    way = position - position[moments.oldest(ARRIVAL_S)]
+    trails = moments.trails(ARRIVAL_S)
+    ways = (position[:, None] - position[trails]) * (trails >= 0)
+    way = ways[np.arange(len(ways)), (np.abs(ways) >= LEAST_ARRIVAL * grid.cell).argmax(1)]
     arrival = np.where(np.abs(way) >= LEAST_ARRIVAL * grid.cell, grid.heading_along(way), grid.n_headings)
     return arrival[moments.of_token]
