@@ -288,3 +288,16 @@ def test_too_many_rows_are_refused_before_any_is_held(tmp_path):
         assert tracemalloc.get_traced_memory()[1] < 100e6
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_column_may_change_its_type_far_down_a_long_table(tmp_path, monkeypatch, ending):
+    lines = [f"{time:g},{name},{x:g},{y:g}" for time, name, x, y in PLAIN.itertuples(index=False)]
+    lines[200:200] = ["9.05,,1,2", "9.05,5,lost,", "9.06,bus,300.5,7.25"]
+    path = saved(tmp_path, "t.csv", ending.join(["time,id,x,y", *lines]))
+    whole, _ = read(path)
+    monkeypatch.setattr("anom.sources.tables.layouts.text.CHUNK_ROWS", 7)
+    chunked, log = read(path)
+    assert (len(chunked), log.details["rows_dropped"], chunked.names) == (len(PLAIN) + 1, 2, whole.names)
+    for column in ("time_s", "track", "x", "y"):
+        assert np.array_equal(getattr(chunked, column), getattr(whole, column))

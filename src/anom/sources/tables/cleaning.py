@@ -1,7 +1,6 @@
 """Which of a tracker's rows can be used. Tables and pushed frames are cleaned alike."""
 
 from collections import OrderedDict
-from dataclasses import replace
 
 import numpy as np
 from numpy import ndarray
@@ -17,31 +16,31 @@ PLACEHOLDERS = (0, 1, 1.5, 99, 999, 1000, 9999, 99_999, 999_999, 32_767, 32_768,
 
 
 def usable_rows(detections: Detections) -> ndarray:
-    """The rows that have an id, a time and a position, in order of track and then time."""
+    """The rows that have an id, a time and a position, in order of time and then track."""
     usable = detections.track >= 0
     for values in (detections.time_s, detections.x, detections.y):
         usable &= np.abs(values) < LARGEST
-    rows = np.lexsort((detections.time_s, detections.track))
+    rows = np.lexsort((detections.track, detections.time_s))
     return rows if usable.all() else rows[usable[rows]]
 
 
-def cleaned(detections: Detections) -> Detections:
-    """The usable rows, in order of time.
+def clean_rows(detections: Detections) -> ndarray:
+    """The usable rows, with each id at most once at a time.
 
     Of an id's rows at one time, a copy is dropped. If they disagree all are, since row order must not matter.
     """
     rows = usable_rows(detections)
-    first = run_starts(detections.track[rows], detections.time_s[rows])
+    first = run_starts(detections.track[rows]) | run_starts(detections.time_s[rows])
     if not first.all():
         sighting = np.cumsum(first) - 1
         elsewhere = ~first & run_starts(detections.x[rows], detections.y[rows])
         rows = rows[first & (np.bincount(sighting, elsewhere) == 0)[sighting]]
-    return detections[rows[np.argsort(detections.time_s[rows], kind="stable")]]
+    return rows
 
 
-def follow_table(rows: Detections, log: SourceLog) -> Detections:
-    """A table's `cleaned` rows without those that are stray, and with a new track wherever an id jumps."""
-    return _followed(rows, np.zeros((len(rows.names), TRAIL_SIZE)), np.zeros(SCENE_SIZE), log)
+def follow_table(rows: Detections, log: SourceLog) -> None:
+    """Drop the stray ones of a table's clean rows, and begin a new track wherever an id jumps."""
+    _follow(rows, np.zeros((len(rows.names), TRAIL_SIZE)), np.zeros(SCENE_SIZE), log)
 
 
 class FrameCleaner:
@@ -52,32 +51,34 @@ class FrameCleaner:
         self._trails: OrderedDict[str, tuple[float, ndarray]] = OrderedDict()  # by id, with when it was last seen
 
     def push(self, frame: Detections) -> Detections:
-        rows = cleaned(frame)
-        names = [rows.names[track] for track in rows.track.tolist()]
+        rows = frame[clean_rows(frame)]
+        ids, times_s = rows.track.tolist(), rows.time_s.tolist()
+        names = [rows.names[track] for track in ids]
         trails = np.zeros((len(frame.names), TRAIL_SIZE))
-        for track, name in zip(rows.track, names, strict=True):
+        for track, name in zip(ids, names, strict=True):
             if name in self._trails:
                 _, trails[track] = self._trails.pop(name)
-        followed = _followed(rows, trails, self._scene, self._log)
-        for track, name, time_s in zip(rows.track, names, rows.time_s, strict=True):
+        _follow(rows, trails, self._scene, self._log)
+        for track, name, time_s in zip(ids, names, times_s, strict=True):
             self._trails[name] = time_s, trails[track]
-        while len(rows) and rows.time_s[0] - next(iter(self._trails.values()))[0] > FORGET_S:
+        while times_s and times_s[0] - next(iter(self._trails.values()))[0] > FORGET_S:
             self._trails.popitem(last=False)
-        _count(self._log, "rows_dropped", len(frame) - len(followed))
-        return followed
+        _count(self._log, "rows_dropped", len(frame) - len(rows))
+        return rows
 
 
-def _followed(rows: Detections, trails: ndarray, scene: ndarray, log: SourceLog) -> Detections:
+def _follow(rows: Detections, trails: ndarray, scene: ndarray, log: SourceLog) -> None:
     placeholder = rows.x == rows.y
     placeholder[placeholder] = np.isin(np.abs(rows.x[placeholder]), PLACEHOLDERS)
-    ids = rows.track.astype(np.int32)
-    tracks = follow_ids(rows.time_s, rows.x, rows.y, ids, placeholder.view(np.uint8), FORGET_S, trails, scene)
-    followed = replace(rows, track=tracks)
-    if not tracks.all():
-        followed, ids = followed[tracks > 0], ids[tracks > 0]
-    _count(log, "rows_stray", len(rows) - len(followed))
-    codes, numbers = _ids_by_track(followed.track, ids)
-    return replace(followed, names={number: rows.names[code] for code, number in zip(codes, numbers, strict=True)})
+    ids = rows.track
+    rows.track = follow_ids(rows.time_s, rows.x, rows.y, ids, placeholder.view(np.uint8), FORGET_S, trails, scene)
+    is_placed = rows.track > 0
+    if not is_placed.all():
+        ids = ids[is_placed]
+        rows.keep(is_placed)
+    _count(log, "rows_stray", len(is_placed) - len(rows))
+    codes, numbers = _ids_by_track(rows.track, ids)
+    rows.names = {number: rows.names[code] for code, number in zip(codes, numbers, strict=True)}
 
 
 def _ids_by_track(tracks: ndarray, ids: ndarray) -> tuple[list[int], list[int]]:

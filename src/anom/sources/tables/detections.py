@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -61,7 +62,7 @@ class Labels(NamedTuple):
         return cls(np.arange(len(values)), values)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Detections:
     """A tracker's rows. `names` has the input's own id for each `track`, which is -1 for a row without one.
 
@@ -90,7 +91,7 @@ class Detections:
     ) -> Self:
         texts = [id_text(value) for value in ids.values]
         numbers = {text: number for number, text in enumerate(dict.fromkeys(t for t in texts if t not in NO_ID))}
-        track = np.array([numbers.get(text, -1) for text in texts], np.int64)[ids.codes]
+        track = np.array([numbers.get(text, -1) for text in texts], np.int32)[ids.codes]
         user = np.full(len(time_s), VEHICLE, np.int8)
         if classes is not None:
             user = np.array([road_user(str(label)) for label in classes.values], np.int8)[classes.codes]
@@ -103,7 +104,16 @@ class Detections:
     def __len__(self) -> int:
         return len(self.time_s)
 
-    def __getitem__(self, rows: Any) -> "Detections":
-        time_s, track, x, y, user = (column[rows] for column in (self.time_s, self.track, self.x, self.y, self.user))
-        size = None if self.size is None else self.size[rows]
-        return Detections(time_s, track, x, y, user, self.names, self.axes, size)
+    def __getitem__(self, rows: Any) -> Self:
+        part = copy(self)
+        part.keep(rows)
+        return part
+
+    def keep(self, rows: Any) -> None:
+        """Drop all other rows, a column at a time, so that a long table is never held twice."""
+        self.time_s = self.time_s[rows]
+        self.track = self.track[rows]
+        self.x = self.x[rows]
+        self.y = self.y[rows]
+        self.user = self.user[rows]
+        self.size = None if self.size is None else self.size[rows]

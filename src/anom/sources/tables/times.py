@@ -55,8 +55,7 @@ def _unit_in(name: str) -> str | None:
 
 
 def _from_numbers(values: ndarray, track: ndarray, unit: str | None, log: SourceLog) -> ndarray:
-    known = values[np.isfinite(values)]
-    typical = np.median(known[:: len(known) // MEDIAN_ROWS + 1]) if len(known) else 0.0
+    typical = _typical(values)
     unix = next((name for name, count in PER_SECOND.items() if UNIX_TIMES[0] < typical / count < UNIX_TIMES[1]), None)
     if unit is None:
         unit = unix or "s"
@@ -68,7 +67,12 @@ def _from_numbers(values: ndarray, track: ndarray, unit: str | None, log: Source
     if unit == unix:
         log.start_time = datetime.fromtimestamp(0, UTC)
     log.details["unit"] = unit
-    return values / PER_SECOND[unit]
+    return values if unit == "s" else values / PER_SECOND[unit]
+
+
+def _typical(values: ndarray) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.median(known[:: len(known) // MEDIAN_ROWS + 1])) if len(known) else 0.0
 
 
 def _unit_by_pace(values: ndarray, track: ndarray) -> str:

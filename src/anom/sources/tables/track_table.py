@@ -9,7 +9,7 @@ import numpy as np
 from anom.errors import InputError
 from anom.sources.log import SourceLog, printable_name
 from anom.sources.options import ReadOptions
-from anom.sources.tables.cleaning import clashing_share, cleaned, follow_table, usable_rows
+from anom.sources.tables.cleaning import clashing_share, clean_rows, follow_table, usable_rows
 from anom.sources.tables.columns import parse_columns
 from anom.sources.tables.detections import Detections
 
@@ -74,15 +74,14 @@ class TrackTable:
                 check_rows(sum(len(part.table) for part in sheets))
         return detections_of(sheets, rules, self.options.fps, self.log) if sheets else None
 
-    def _cleaned(self, read: Detections) -> Detections:
-        clean = cleaned(read)
-        if len(clean) < len(read) / 2:
-            _refuse_if_hopeless(read, clean, self.log.details["columns"])
-        clean = follow_table(clean, self.log)
-        if not len(clean):
+    def _cleaned(self, table: Detections) -> Detections:
+        n_rows = len(table)
+        table.keep(_clean_rows_or_refusal(table, self.log.details["columns"]))
+        follow_table(table, self.log)
+        if not len(table):
             raise InputError("every position is a placeholder, such as 0,0")
-        self._record(len(read), clean)
-        return clean[slice(*np.searchsorted(clean.time_s, self.options.span(self.log, clean.time_s[0])))]
+        self._record(n_rows, table)
+        return table[slice(*np.searchsorted(table.time_s, self.options.span(self.log, table.time_s[0])))]
 
     def _record(self, n_rows: int, clean: Detections) -> None:
         self.log.duration_s = float(clean.time_s[-1] - clean.time_s[0])
@@ -95,7 +94,10 @@ class TrackTable:
         }
 
 
-def _refuse_if_hopeless(read: Detections, clean: Detections, roles: dict[str, str]) -> None:
+def _clean_rows_or_refusal(read: Detections, roles: dict[str, str]) -> np.ndarray:
+    clean = clean_rows(read)
+    if len(clean) >= len(read) / 2:
+        return clean
     if not len(usable_rows(read)):
         raise InputError(f"none of its {len(read):,} rows has an id, a time and a position")
     if clashing_share(read) > MOST_CLASHING:
@@ -104,3 +106,4 @@ def _refuse_if_hopeless(read: Detections, clean: Detections, roles: dict[str, st
         raise InputError(f"most ids are in several places at one time, so the times are too coarse: {remedy}")
     if not len(clean):
         raise InputError("every id is in several places at one time")
+    return clean

@@ -24,4 +24,4 @@ def numbers(column: pd.Series, name: str) -> ndarray:
 
 def labels(column: pd.Series) -> Labels:
     codes, values = pd.factorize(column, use_na_sentinel=False)
-    return Labels(codes, np.asarray(values, object))
+    return Labels(codes.astype(np.int32), np.asarray(values, object))

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
 import clevercsv
@@ -31,11 +31,13 @@ def format_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz").removesuffix(".bz2").removesuffix(".xz")).suffix
 
 
-def survey(path: Path) -> bool:
-    """Pass over the bytes in constant memory, so that too large a table is refused before any of it is held.
+class Survey(NamedTuple):
+    most_rows: int  # whatever its line endings
+    has_open_quotes: bool  # a line ends inside quote marks
 
-    Returns whether a line ends inside quote marks.
-    """
+
+def survey(path: Path) -> Survey:
+    """Pass over the bytes in constant memory, so that too large a table is refused before any of it is held."""
     n_bytes = n_feeds = n_returns = n_quotes = 0
     open_quotes = False
     with open_unpacked(path) as file:
@@ -43,7 +45,7 @@ def survey(path: Path) -> bool:
             codes = np.frombuffer(chunk, np.uint8)
             n_bytes += len(chunk)
             n_feeds += int(np.count_nonzero(codes == ord("\n")))
-            n_returns += 0 if n_feeds else chunk.count(b"\r")
+            n_returns += int(np.count_nonzero(codes == ord("\r")))
             if n_bytes > MAX_BYTES:
                 raise InputError(f"the table is past the limit of {MAX_BYTES >> 20:,} MB unpacked: split it")
             check_rows((n_feeds or n_returns) - 1)
@@ -52,7 +54,7 @@ def survey(path: Path) -> bool:
                 line_ends = np.flatnonzero(codes == ord("\n" if n_feeds else "\r"))
                 open_quotes = bool(((n_quotes + np.searchsorted(quotes, line_ends)) % 2).any())
                 n_quotes += len(quotes)
-    return open_quotes or n_quotes % 2 == 1
+    return Survey(n_feeds + n_returns + 1, open_quotes or n_quotes % 2 == 1)
 
 
 def check_rows(n_rows: int) -> None:

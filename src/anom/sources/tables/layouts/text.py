@@ -13,9 +13,11 @@ import clevercsv
 import pandas as pd
 
 from anom.errors import InputError
+from anom.sources.tables.layouts.chunks import stacked
 from anom.sources.tables.layouts.files import open_unpacked, survey
 
 HEAD_BYTES, HEAD_LINES = 1 << 16, 60
+CHUNK_ROWS = 1 << 16
 ROW_DELIMITERS = 3  # a line with as many is a row, and not part of a cell above it
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
@@ -59,13 +61,13 @@ class TextTable:
 
     def read(self, columns: Collection[str], texts: Collection[str]) -> pd.DataFrame:
         """The given columns, of which `texts` are kept as they are written."""
-        open_quotes = survey(self.path)
+        most_rows, open_quotes = survey(self.path)
         decimal_commas = any(re.fullmatch(r"[-+]?\d+,\d+", cell) for row in self.sample for cell in row)
         # Mixed columns are converted later.
         with open_text(self.path) as text, warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             for _ in range(self.first_row):
                 text.readline()
-            return pd.read_csv(
+            chunks = pd.read_csv(
                 io.BytesIO(self._without_stray_quotes(text.read()).encode()) if open_quotes else text,
                 sep=r"\s+" if self.delimiter == " " else self.delimiter,
                 names=self.header,
@@ -76,7 +78,9 @@ class TextTable:
                 na_values=["", "NaN", "nan"],
                 decimal="," if decimal_commas else ".",
                 skipinitialspace=True,
+                chunksize=CHUNK_ROWS,
             )
+            return stacked(chunks, most_rows)
 
     def _without_stray_quotes(self, text: str) -> str:
         """Keep the marks round a whole cell. That may run over several lines, but not over one that is a row."""
