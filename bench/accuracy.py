@@ -128,7 +128,8 @@ def defaults(scene, kind, window_s, work):
     yield "AUROC", "" if np.isnan(median.auroc) else f"{median.auroc:.3f}"
     yield "Found", f"{median.found:.0f} of {median.incidents:.0f}" if median.incidents else ""
     yield "By the worst seed", f"{figures.found.min():.0f}" if median.incidents else ""
-    yield "False alarms", f"{median.false_alarms:.0f} in {60 * median.normal_hours:.1f} min"
+    normal_min = 60 * median.normal_hours
+    yield "False alarms", f"{median.false_alarms:.0f} in {normal_min:.1f} min" if normal_min else ""
 
 
 def ablations(scene, kind, window_s, work):

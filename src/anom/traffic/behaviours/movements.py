@@ -75,9 +75,10 @@ def _gates(tokens: Tokens, ends: list[ndarray], is_whole: ndarray) -> tuple[ndar
     way = np.exp(1j * np.angle(np.array([tokens.motion.velocity[own].sum() for own in ends], complex)))
     user = np.array([tokens.motion.user[own[0]] for own in ends], int)
     some = np.flatnonzero(is_whole)[:: is_whole.sum() // MOST_JOURNEYS + 1]
-    offset = (place - place[some, None]) / way[some, None]
-    is_near = (np.abs(offset.imag) < ASIDE) & (np.abs(offset.real) < ALONG) & (user == user[some, None])
-    is_near &= np.abs(np.angle(way / way[some, None])) < TURNED
+    is_near = np.zeros((len(some), len(ends)), bool)
+    for row, own in zip(is_near, some, strict=True):  # one at a time: all pairs' offsets would take 16 times the memory
+        offset, is_parallel = (place - place[own]) / way[own], (way / way[own]).real > np.cos(TURNED)
+        row[:] = (np.abs(offset.imag) < ASIDE) & (np.abs(offset.real) < ALONG) & is_parallel & (user == user[own])
     gate, headings = np.full(len(ends), -1), list[float]()
     while len(headings) < MOST_GATES and is_near.any():
         members = is_near[(is_near & is_whole).sum(1).argmax()].copy()

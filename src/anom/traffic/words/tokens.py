@@ -110,7 +110,7 @@ class Tokens:
         """Whether each token starts a fragment."""
         return run_starts(self.motion.fragment)
 
-    @property
+    @cached_property
     def travelling(self) -> ndarray:
         """Whether each token is fast enough for its heading to be its vehicle's."""
         return self.pace > CRAWLING_PACE
