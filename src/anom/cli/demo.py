@@ -19,15 +19,14 @@ def command(output: Path) -> int:
 
     all_found = True
     for kind in SCENES:
-        folder = output / kind
-        guard.require_writable(
-            output_files(folder, report=True, movements=kind == "traffic") | {folder / "model.anom": forms.MODEL}
-        )
+        folder, detector = output / kind, options.new_detector(kind, paper=False)
+        results = output_files(folder, report=True, movements=detector.pipeline_type.counts)
+        guard.require_writable(results | {folder / "model.anom": forms.MODEL})
         with progress_bars() as progress:
             progress(f"making {kind} footage", 0, None)
             normal, eventful, planted = make_footage(kind, folder)
             progress(f"making {kind} footage", 1, 1)
-            detector = options.new_detector(kind, paper=False).fit(normal, progress=progress)
+            detector.fit(normal, progress=progress)
             detector.save(folder / "model.anom")
             result = detector.detect(eventful, progress=progress)
             result.save(folder)

@@ -14,8 +14,12 @@ FPS = 15
 CLIPS, PREVIEWS = "clips", "previews"  # folders
 
 
+def media_stem(number: int, kind: str) -> str:
+    return f"event-{number:04d}-{kind}"
+
+
 def media_name(event: Event, suffix: str = ".mp4") -> str:
-    return f"event-{event.number:04d}-{event.kind}{suffix}"
+    return media_stem(event.number, event.kind) + suffix
 
 
 def write_clips(result: Analysis, folder: Path, backdrop: Backdrop, n_threads: int) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from anom.common import phrases
-from anom.outputs.clips import PREVIEWS
+from anom.outputs.clips import PREVIEWS, media_stem
 from anom.outputs.report import pages
 from anom.outputs.report.cards import Card, Media, footage_address, review, teach_command
 from anom.outputs.report.lanes import Recorded, lanes
@@ -100,7 +100,7 @@ def _recorded(camera: Camera, rows: list[Row], output: Path) -> list[Recorded]:
 def _card(camera: Camera, row: Row, name: str, event: dict[str, Any], rank: int, output: Path) -> Card:
     """Version 0.1.0 knew an event by its rank, and wrote no previews."""
     is_numbered, event = "event" in event, {"event": rank, "offset_s": event["start_s"]} | event
-    stem = f"{PREVIEWS}/event-{event['event']:04d}-{event['kind']}"
+    stem = f"{PREVIEWS}/{media_stem(event['event'], event['kind'])}"
     has_preview, is_playable = (row.folder / f"{stem}.jpg").exists(), row.record.is_playable
     media = Media(
         poster=f"{row.address}/{stem}.jpg" if has_preview else None,

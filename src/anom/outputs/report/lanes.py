@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import accumulate
 from typing import Any
 
 from anom.common import phrases
 from anom.outputs.report.cards import Card
-from anom.outputs.report.timeline import Axis
-
-DAY_S = 86_400
+from anom.outputs.report.timeline import DAY_S, Axis
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,8 @@ def lanes(cameras: dict[str, list[Recorded]]) -> list[dict[str, Any]]:
         if name in dated and shared:
             found.append(_lane(name, recordings, [_seconds(each) for each in recordings], shared, is_dated=True))
         elif recordings:  # end to end
-            starts_s = [sum(each.length_s for each in recordings[:index]) for index in range(len(recordings))]
-            axis = Axis.over([0.0, starts_s[-1] + recordings[-1].length_s])
-            found.append(_lane(name, recordings, starts_s, axis, is_dated=False))
+            edges_s = list(accumulate((each.length_s for each in recordings), initial=0.0))
+            found.append(_lane(name, recordings, edges_s[:-1], Axis.over(edges_s), is_dated=False))
     return found
 
 

@@ -11,7 +11,8 @@ from anom.common.arrays import group_max
 from anom.pipeline.result import SourceResult
 
 BELOW, ABOVE = 4.5, 4.0  # the scores shown around the threshold
-TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
+DAY_S = 86_400
+TICKS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, DAY_S)
 MOST_BANDS, MOST_TICKS = 300, 7
 LAST_TICK = 0.9  # of the axis, so that its label fits
 
@@ -33,7 +34,7 @@ class Axis:
 
     def ticks(self, label: Callable[[float], str], zero_s: float = 0.0) -> list[dict[str, Any]]:
         """At round times from `zero_s`."""
-        days = 86400 * (self.length_s // (MOST_TICKS * 86400) + 1)
+        days = DAY_S * (self.length_s // (MOST_TICKS * DAY_S) + 1)
         step_s = next((step for step in TICKS_S if self.length_s / step <= MOST_TICKS), days)
         first_s = zero_s + np.ceil((self.first_s - zero_s) / step_s) * step_s
         times_s = np.arange(first_s, self.first_s + LAST_TICK * self.length_s, step_s).tolist()

@@ -30,7 +30,7 @@ def clean_rows(detections: Detections) -> ndarray:
     Of an id's rows at one time, a copy is dropped. If they disagree all are, since row order must not matter.
     """
     rows = usable_rows(detections)
-    first = run_starts(detections.track[rows]) | run_starts(detections.time_s[rows])
+    first = run_starts(detections.track[rows]) | run_starts(detections.time_s[rows])  # one copy at a time
     if not first.all():
         sighting = np.cumsum(first) - 1
         elsewhere = ~first & run_starts(detections.x[rows], detections.y[rows])

@@ -101,7 +101,7 @@ def _arrivals(moments: Moments) -> ndarray:
     """
     grid, position = moments.tokens.grid, moments.tokens.motion.position[moments.last]
     trails = moments.trails(ARRIVAL_S)
-    ways = (position[:, None] - position[trails]) * (trails >= 0)
-    way = ways[np.arange(len(ways)), (np.abs(ways) >= LEAST_ARRIVAL * grid.cell).argmax(1)]
-    arrival = np.where(np.abs(way) >= LEAST_ARRIVAL * grid.cell, grid.heading_along(way), grid.n_headings)
+    is_far = (np.abs(position[:, None] - position[trails]) >= LEAST_ARRIVAL * grid.cell) & (trails >= 0)
+    way = position - position[trails[np.arange(len(trails)), is_far.argmax(1)]]
+    arrival = np.where(is_far.any(1), grid.heading_along(way), grid.n_headings)
     return arrival[moments.of_token]
